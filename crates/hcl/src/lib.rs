@@ -1,0 +1,1 @@
+//! Text to syntax trees. This crate knows no values and nothing of Terraform.
