@@ -1,0 +1,69 @@
+//! Small rules about names and strings.
+
+pub(crate) fn starts_identifier(c: char) -> bool {
+    c == '_' || unicode_ident::is_xid_start(c)
+}
+
+pub(crate) fn continues_identifier(c: char) -> bool {
+    c == '-' || unicode_ident::is_xid_continue(c)
+}
+
+/// Whether `text` can be written as a bare name.
+pub fn is_identifier(text: &str) -> bool {
+    let mut chars = text.chars();
+    chars.next().is_some_and(starts_identifier) && chars.all(continues_identifier)
+}
+
+/// The quoted string that parses back to `text`.
+pub fn quote(text: &str) -> String {
+    let mut quoted = String::with_capacity(text.len() + 2);
+    quoted.push('"');
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\n' => quoted.push_str("\\n"),
+            '\r' => quoted.push_str("\\r"),
+            '\t' => quoted.push_str("\\t"),
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '$' | '%' if chars.peek() == Some(&'{') => quoted.extend([c, c]),
+            _ if is_printable(c) => quoted.push(c),
+            '\0'..='\u{ffff}' => quoted.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => quoted.push_str(&format!("\\U{:08x}", u32::from(c))),
+        }
+    }
+    quoted.push('"');
+    quoted
+}
+
+/// Letters, marks, numbers, punctuation, symbols and the plain space.
+pub(crate) fn is_printable(c: char) -> bool {
+    if c.is_ascii() {
+        return !c.is_ascii_control();
+    }
+    // The standard library's table is reached through `escape_debug`, which would also escape a
+    // combining mark that had nothing before it.
+    format!("a{c}").escape_debug().nth(1) == Some(c)
+}
+
+/// The candidate nearest to `given`, if one is within two edits. The first wins a tie.
+pub fn suggest<'a, S: AsRef<str> + ?Sized + 'a>(
+    given: &str,
+    candidates: impl IntoIterator<Item = &'a S>,
+) -> Option<&'a str> {
+    const MAX_EDITS: usize = 2;
+    let length = given.chars().count();
+    candidates
+        .into_iter()
+        .map(AsRef::as_ref)
+        .filter(|candidate| candidate.chars().count().abs_diff(length) <= MAX_EDITS)
+        .map(|candidate| (strsim::levenshtein(given, candidate), candidate))
+        .filter(|&(edits, _)| edits <= MAX_EDITS)
+        .min_by_key(|&(edits, _)| edits)
+        .map(|(_, candidate)| candidate)
+}
+
+/// ` Did you mean "x"?` to end a detail with, or nothing.
+pub fn did_you_mean<S: AsRef<str>>(given: &str, candidates: impl IntoIterator<Item = S>) -> String {
+    let candidates: Vec<S> = candidates.into_iter().collect();
+    suggest(given, &candidates).map_or_else(String::new, |name| format!(" Did you mean {name:?}?"))
+}
