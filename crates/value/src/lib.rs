@@ -5,8 +5,13 @@
 //! `Send + Sync` and cheap to clone.
 
 mod collection;
+mod convert;
+mod defaults;
 mod equality;
+mod error;
+pub mod json;
 mod marks;
+pub mod msgpack;
 mod number;
 mod path;
 mod refinement;
@@ -14,9 +19,13 @@ mod set;
 mod text;
 mod types;
 mod value;
+mod wire;
 
 pub use collection::{Children, Elements, Entries, Entry};
+pub use convert::{can_convert, convert, unify};
 pub use dashu_int::IBig as BigInt;
+pub use defaults::Defaults;
+pub use error::ConvertError;
 pub use marks::Marks;
 pub use number::{Notation, Number, NumberError};
 pub use path::{Path, PathStep};

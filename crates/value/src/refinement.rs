@@ -73,6 +73,14 @@ impl Refinement {
         self.0.as_ref()?.length_max
     }
 
+    /// The least and greatest length of an unknown of this type.
+    pub(crate) fn length_of(&self, ty: &Type) -> (usize, Option<usize>) {
+        match ty {
+            Type::Tuple(_) | Type::Object(_) => (ty.parts().count(), Some(ty.parts().count())),
+            _ => (self.length_min(), self.length_max()),
+        }
+    }
+
     /// Whether a known value is certainly outside these limits.
     pub fn excludes(&self, value: &Value) -> bool {
         match value.data() {
@@ -158,11 +166,7 @@ impl Value {
     /// The number of children with the value's marks: a bounded unknown when it is not certain.
     pub fn length(&self) -> Value {
         let (min, max) = match self.data() {
-            Data::Unknown(Type::Tuple(types), _) => (types.len(), Some(types.len())),
-            Data::Unknown(Type::Object(object), _) => {
-                (object.attributes().len(), Some(object.attributes().len()))
-            }
-            Data::Unknown(_, limits) => (limits.length_min(), limits.length_max()),
+            Data::Unknown(ty, limits) => limits.length_of(ty),
             _ if self.has_known_length() => {
                 return Value::number(self.len()).with_marks(self.marks);
             }

@@ -143,7 +143,22 @@ impl Type {
         }
     }
 
-    pub(crate) fn has_optionals(&self) -> bool {
+    /// Whether every value converted to this type has just this type.
+    pub(crate) fn is_exact(&self) -> bool {
+        !self.has_dynamic() && !self.has_optionals()
+    }
+
+    /// The types of a tuple's elements or an object's attributes.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Type> {
+        let (elements, attributes): (&[Type], &[Attribute]) = match self {
+            Type::Tuple(elements) => (elements, &[]),
+            Type::Object(object) => (&[], &object.attributes),
+            _ => (&[], &[]),
+        };
+        elements.iter().chain(attributes.iter().map(|attribute| &attribute.ty))
+    }
+
+    fn has_optionals(&self) -> bool {
         match self {
             Type::Tuple(elements) => elements.iter().any(Type::has_optionals),
             Type::Object(object) => object.has_optionals,
