@@ -1,0 +1,15 @@
+//! The contract between the engine and providers: schemas, calls, and pure checks of the answers.
+//! It sees no configuration text and no state file.
+
+mod consistency;
+mod problem;
+mod propose;
+mod protocol;
+mod schema;
+mod walk;
+
+pub use consistency::*;
+pub use problem::*;
+pub use propose::*;
+pub use protocol::*;
+pub use schema::*;
