@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::native::Origin;
 use crate::{Diagnostics, Span, quote};
 
 /// A shared expression. It dereferences to its `span` and `kind`.
@@ -119,7 +120,8 @@ pub enum ObjectKey {
     /// A bare identifier, which is the key itself. `null`, `true` and `false` count.
     Name { name: Arc<str>, span: Span },
     /// Any other key. An [`ExprKind::Traversal`] here, as in `{ a.b = 1 }`, is an ambiguous key,
-    /// which evaluation must refuse. A JSON key is an [`ExprKind::JsonString`].
+    /// which evaluation must refuse. A JSON key is an [`ExprKind::JsonString`], and unlike a native
+    /// key it may not repeat an earlier one.
     Expr(Expr),
 }
 
@@ -139,6 +141,13 @@ pub struct Traversal {
     pub root_span: Span,
     pub steps: Vec<Step>,
     pub span: Span,
+}
+
+impl Traversal {
+    /// A name with no steps.
+    pub fn bare(root: Arc<str>, span: Span) -> Traversal {
+        Traversal { root, root_span: span, steps: Vec::new(), span }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -254,6 +263,7 @@ pub struct JsonString {
     pub text: Arc<str>,
     /// `text` as a template. Its errors count only when it is evaluated as one.
     pub template: Result<Expr, Diagnostics>,
+    pub(crate) origin: Origin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

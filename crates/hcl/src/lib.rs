@@ -2,18 +2,26 @@
 //! This crate knows no values and nothing of Terraform, and reads no file.
 
 mod ast;
+mod body;
 mod diagnostic;
+mod inspect;
+mod json;
+mod limits;
+mod native;
+mod outline;
+mod schema;
 mod source;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use ast::*;
+pub use body::{Attribute, Block, Body, Content, Label};
 pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity};
+pub use json::parse_json_file;
+pub use limits::{MAX_DEPTH, STACK_SIZE};
+pub use native::{parse_expression, parse_file, parse_template, parse_traversal};
+pub use outline::enclosing_block;
+pub use schema::BodySchema;
 pub use source::{FileId, Position, Sources, Span};
 pub use text::{did_you_mean, is_identifier, quote, suggest};
-
-/// The deepest syntax tree that the parsers build. Nested blocks, brackets and templates count, and
-/// so does each link of a chain such as `a + b + c`. Deeper input gets a diagnostic.
-pub const MAX_DEPTH: usize = 10_000;
-
-/// The stack that a thread needs to parse, walk or drop a tree of [`MAX_DEPTH`].
-pub const STACK_SIZE: usize = 128 << 20;

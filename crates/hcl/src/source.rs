@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::outline::Outline;
+
 /// A file of a [`Sources`]. The default names no file: it is for text that is never shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
@@ -31,6 +33,11 @@ impl Span {
         Span::new(self.file, self.start.min(other.start), self.end.max(other.end))
     }
 
+    /// The empty span at this one's start.
+    pub(crate) fn at_start(self) -> Span {
+        Span { end: self.start, ..self }
+    }
+
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -54,14 +61,19 @@ pub struct Sources {
 struct File {
     name: String,
     text: String,
-    line_starts: OnceLock<Vec<u32>>,
+    lines: LineIndex,
+    outline: OnceLock<Outline>,
 }
 
-impl File {
+/// Where the lines of one text start, worked out on first use.
+#[derive(Default)]
+pub(crate) struct LineIndex(OnceLock<Vec<u32>>);
+
+impl LineIndex {
     /// The 1-based line that holds `offset`, and the offset at which that line starts.
-    fn line_at(&self, offset: u32) -> (u32, u32) {
-        let starts = self.line_starts.get_or_init(|| {
-            let breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+    pub(crate) fn line_at(&self, text: &str, offset: u32) -> (u32, u32) {
+        let starts = self.0.get_or_init(|| {
+            let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
             std::iter::once(0).chain(breaks).collect()
         });
         let line = starts.partition_point(|&start| start <= offset);
@@ -71,8 +83,12 @@ impl File {
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        let file = File { name: name.into(), text: text.into(), line_starts: OnceLock::new() };
-        self.files.push(Arc::new(file));
+        self.files.push(Arc::new(File {
+            name: name.into(),
+            text: text.into(),
+            lines: LineIndex::default(),
+            outline: OnceLock::new(),
+        }));
         FileId(self.files.len() as u32)
     }
 
@@ -100,13 +116,20 @@ impl Sources {
     }
 
     pub fn position(&self, file: FileId, offset: u32) -> Position {
-        let (line, start) = self.file(file).map_or((1, 0), |file| file.line_at(offset));
+        let (line, start) =
+            self.file(file).map_or((1, 0), |file| file.lines.line_at(&file.text, offset));
         let mut before = self.slice(Span::new(file, start, offset));
         if line == 1 {
             before = before.strip_prefix('\u{feff}').unwrap_or(before);
         }
         let width = if before.is_ascii() { before.len() } else { before.graphemes(true).count() };
         Position { line, column: width as u32 + 1, byte: offset }
+    }
+
+    /// As [`enclosing_block`](crate::enclosing_block), but each file is parsed only once.
+    pub fn enclosing_block(&self, file: FileId, offset: u32) -> Option<String> {
+        let file = self.file(file)?;
+        file.outline.get_or_init(|| Outline::of(&file.text)).describe(offset)
     }
 
     /// `main.tf:3,1-12`, or `main.tf:3,1-5,2` for a span of several lines.

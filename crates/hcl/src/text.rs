@@ -36,13 +36,40 @@ pub fn quote(text: &str) -> String {
 }
 
 /// Letters, marks, numbers, punctuation, symbols and the plain space.
-pub(crate) fn is_printable(c: char) -> bool {
+fn is_printable(c: char) -> bool {
     if c.is_ascii() {
         return !c.is_ascii_control();
     }
     // The standard library's table is reached through `escape_debug`, which would also escape a
     // combining mark that had nothing before it.
     format!("a{c}").escape_debug().nth(1) == Some(c)
+}
+
+/// Why a character that belongs to no token cannot be here, and what was probably meant.
+pub(crate) fn explain_stray(c: char) -> String {
+    let code = u32::from(c);
+    match c {
+        '\0' => "The file holds NUL bytes, so it is probably UTF-16 or not text. Save it as UTF-8.".into(),
+        '\'' => "Single quotes do not make a string. Use double quotes (\").".into(),
+        '“' | '”' | '„' | '‘' | '’' => format!(
+            "{c} is a curly quote, which word processors put in. Use straight double quotes (\")."
+        ),
+        '–' | '—' | '−' => format!("{c} is a typographic dash. Use a plain hyphen (-)."),
+        '\r' => "A carriage return is valid only before a line feed. Save the file with LF or CRLF line ends.".into(),
+        '\u{a0}' => "This is a non-breaking space (U+00A0). Replace it with a plain space.".into(),
+        '\u{feff}' => "This is a byte order mark (U+FEFF), which may only start a file in the native syntax. Remove it.".into(),
+        _ if is_printable(c) => format!("The character {c} has no meaning outside a string."),
+        _ => format!("There is an invisible character (U+{code:04X}) here. Remove it or replace it with a plain space."),
+    }
+}
+
+/// Whether `text` is digits with an optional fraction and an optional exponent of a usable size.
+pub(crate) fn is_number(text: &str) -> bool {
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    !whole.is_empty()
+        && whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit())
+        && exponent.parse::<i32>().is_ok()
 }
 
 /// The candidate nearest to `given`, if one is within two edits. The first wins a tie.
