@@ -1,0 +1,139 @@
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use http::header::{CONTENT_TYPE, HeaderValue};
+use http::{Request, Response};
+use jiff::Timestamp;
+use percent_encoding::percent_decode;
+use rusqlite::Connection;
+use serde_json::Value;
+
+use crate::refusal::{Envelope, Refusal, Result};
+use crate::router::{self, Route};
+use crate::store::{self, Record, Surroundings, Tx};
+use crate::{Fact, Object, Options, StoreError, services};
+
+/// The header that carries a request's origin: any text, percent-encoded.
+pub const ORIGIN_HEADER: &str = "x-terrane-origin";
+
+/// An embedded Google Cloud. Requests run one at a time, each in its own transaction.
+pub struct Cloud(Mutex<Inner>);
+
+pub(crate) struct Inner {
+    pub(crate) connection: Connection,
+    options: Options,
+}
+
+impl Cloud {
+    /// Opens the store at `path`, or creates it in an existing folder.
+    pub fn open(path: &Path, options: Options) -> std::result::Result<Self, StoreError> {
+        Ok(Self(Mutex::new(Inner { connection: store::open(path)?, options })))
+    }
+
+    /// A cloud that is gone when it is dropped.
+    pub fn in_memory(options: Options) -> std::result::Result<Self, StoreError> {
+        Ok(Self(Mutex::new(Inner { connection: store::in_memory()?, options })))
+    }
+
+    /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
+    pub fn handle(&self, request: Request<Vec<u8>>) -> Response<Vec<u8>> {
+        let (body, status) = match self.answer(&request) {
+            Ok(body) => (body, http::StatusCode::OK),
+            Err(refusal) => {
+                let envelope = router::api(request.uri()).map_or(Envelope::Both, |a| a.envelope);
+                let status = refusal.code;
+                (refusal.into_body(envelope), status)
+            }
+        };
+        let mut response = Response::new(body.to_string().into_bytes());
+        *response.status_mut() = status;
+        let json = HeaderValue::from_static("application/json; charset=UTF-8");
+        response.headers_mut().insert(CONTENT_TYPE, json);
+        response
+    }
+
+    /// The object with this full resource name.
+    pub fn object(&self, name: &str) -> std::result::Result<Option<Object>, StoreError> {
+        self.read(|tx| tx.find(name)?.map(|record| describe(tx, record)).transpose())
+    }
+
+    /// Every object, in order of name.
+    pub fn objects(&self) -> std::result::Result<Vec<Object>, StoreError> {
+        self.read(|tx| tx.all()?.into_iter().map(|record| describe(tx, record)).collect())
+    }
+
+    /// What the requests with this origin relied on, refused ones included, in order of name.
+    /// Each fact is as it was last seen. What the origin itself made is left out.
+    pub fn relied_on(&self, origin: &str) -> std::result::Result<Vec<Fact>, StoreError> {
+        self.read(|tx| tx.reliances(origin))
+    }
+
+    fn answer(&self, request: &Request<Vec<u8>>) -> Result<Value> {
+        let route = Route::of(request)?;
+        let origin = origin(request)?;
+        self.lock().transact(|connection, surroundings| {
+            // What springs into being has no origin, and stays even if the request is refused.
+            let anonymous = Tx::new(connection, surroundings, None);
+            let (call, handler) = anonymous.attempt(|| route.resolve(&anonymous))?;
+            let tx = Tx::new(connection, surroundings, origin.as_deref());
+            let reply = tx.attempt(|| handler(&tx, &call));
+            tx.keep_reliances()?;
+            let mut reply = reply?;
+            (call.kind.api.convert)(call.root, &mut reply);
+            Ok(reply)
+        })
+    }
+
+    fn read<T>(
+        &self,
+        query: impl FnOnce(&Tx) -> store::Result<T>,
+    ) -> std::result::Result<T, StoreError> {
+        self.lock().transact(|connection, around| query(&Tx::new(connection, around, None)))
+    }
+
+    /// A panic rolls its transaction back, so a poisoned lock guards nothing half done.
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Inner {
+    /// Commits whatever `work` returns: [`Tx::attempt`] is what undoes a refused change.
+    fn transact<T, E: From<rusqlite::Error>>(
+        &mut self,
+        work: impl FnOnce(&Connection, &Surroundings) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        let transaction =
+            self.connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        let ids = RefCell::new(&mut self.options.ids);
+        let surroundings = Surroundings {
+            now: Timestamp::try_from((self.options.clock)()).unwrap_or(Timestamp::MAX),
+            operation_polls: self.options.operation_polls,
+            ids: &|| ids.borrow_mut()(),
+        };
+        let outcome = work(&transaction, &surroundings);
+        // After some faults SQLite has rolled back already, and the fault is what to report.
+        if outcome.is_ok() || !transaction.is_autocommit() {
+            transaction.commit()?;
+        }
+        outcome
+    }
+}
+
+fn origin(request: &Request<Vec<u8>>) -> Result<Option<String>> {
+    let Some(header) = request.headers().get(ORIGIN_HEADER) else { return Ok(None) };
+    match percent_decode(header.as_bytes()).decode_utf8() {
+        Ok(origin) => Ok(Some(origin.into_owned())),
+        Err(_) => Err(Refusal::invalid(format!("{ORIGIN_HEADER} is not percent-encoded UTF-8."))),
+    }
+}
+
+fn describe(tx: &Tx, mut record: Record) -> store::Result<Object> {
+    if let Some(kind) = services::kind_named(&record.kind) {
+        (kind.render)(tx, &mut record)?;
+    }
+    let elements = tx.elements(&record.name)?;
+    let Record { name, kind, body, origin, changed_by, .. } = record;
+    Ok(Object { name, kind, body, origin, changed_by, elements })
+}

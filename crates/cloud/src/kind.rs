@@ -1,0 +1,274 @@
+//! The vocabulary in which a service declares itself.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::Method as Verb;
+use serde_json::Value;
+
+use crate::call::{Call, Project};
+use crate::refusal::{Envelope, Refusal, Result};
+use crate::schema::Field;
+use crate::store::{self, Index, Record, Tx, View};
+
+/// One of Google's APIs: the conventions that all its kinds share.
+pub struct Api {
+    pub host: &'static str,
+    /// The path before a resource name, one for each version.
+    pub roots: &'static [&'static str],
+    pub kinds: &'static [&'static Kind],
+    pub envelope: Envelope,
+    /// Whether a body's unknown fields are dropped instead of refused.
+    pub ignores_unknown_fields: bool,
+    /// Whether the API names projects by number.
+    pub numbers_projects: bool,
+    /// What precedes `projects/` in a link to one of the API's objects.
+    pub link_prefix: &'static str,
+    pub paging: Paging,
+    pub etag: fn(u64) -> String,
+    /// Runs before any request that names the project, to make what the API gives every project.
+    pub prepare: fn(&Tx, &Project) -> Result<()>,
+    /// Adds the fields that the API gives to each new object.
+    pub stamp: fn(&View, &mut Draft),
+    /// The reply to a change: the object, or an operation.
+    pub answer: fn(&Tx, &Call, Change, Record) -> Result<Value>,
+    /// Turns a stored form into that of the version under the given root.
+    pub convert: fn(&str, &mut Value),
+}
+
+pub struct Paging {
+    pub size_parameter: &'static str,
+    pub default_size: usize,
+    pub max_size: usize,
+    /// Otherwise lists are in order of name.
+    pub newest_first: bool,
+    /// Turns a page that holds its objects under `items` into the API's form.
+    pub shape: fn(&Call, &mut Value),
+}
+
+#[derive(Clone, Copy)]
+pub enum Change {
+    Created,
+    Updated,
+    Deleted,
+}
+
+impl Api {
+    /// An API that follows Google's usual conventions.
+    pub const fn new(host: &'static str, kinds: &'static [&'static Kind]) -> Self {
+        Self {
+            host,
+            roots: &["v1"],
+            kinds,
+            envelope: Envelope::Status,
+            ignores_unknown_fields: false,
+            numbers_projects: false,
+            link_prefix: "",
+            paging: Paging::sized(100, 100),
+            etag: |id| BASE64_STANDARD.encode(id.to_be_bytes()),
+            prepare: |_, _| Ok(()),
+            stamp: |_, _| {},
+            answer: |tx, call, change, record| match change {
+                Change::Created | Change::Updated => call.kind.show(tx, record),
+                Change::Deleted => Ok(serde_json::json!({})),
+            },
+            convert: |_, _| {},
+        }
+    }
+
+    pub fn full_name(&self, relative: &str) -> String {
+        format!("//{}/{relative}", self.host)
+    }
+
+    pub fn link(&self, full_name: &str) -> String {
+        format!("{}{}", self.link_prefix, relative(full_name))
+    }
+
+    /// The full name behind a link made by [`Api::link`].
+    pub fn linked(&self, link: &Value) -> String {
+        self.full_name(text(link).trim_start_matches(self.link_prefix))
+    }
+}
+
+impl Paging {
+    pub const fn sized(default_size: usize, max_size: usize) -> Self {
+        Self {
+            size_parameter: "pageSize",
+            default_size,
+            max_size,
+            newest_first: false,
+            shape: |call, page| rename_items(page, last_segment(call.kind.path)),
+        }
+    }
+}
+
+pub fn rename_items(page: &mut Value, to: &str) {
+    if let Some(items) = page.as_object_mut().and_then(|page| page.remove("items")) {
+        page[to] = items;
+    }
+}
+
+/// A type of object: where it lives, its fields and methods, and what is particular to it.
+pub struct Kind {
+    pub api: &'static Api,
+    /// The name of its schema in Google's discovery document.
+    pub name: &'static str,
+    /// The collection, with `*` for each id: `projects/*/global/networks`.
+    pub path: &'static str,
+    /// The kind of the object that holds the collection, when that must exist.
+    pub parent: Option<&'static Kind>,
+    /// Whether `projects/-` may stand for the project of an object.
+    pub any_project: bool,
+    pub fields: &'static [Field],
+    pub methods: &'static [Method],
+    /// The member of a create or patch request that holds the object, when it is not the body.
+    pub wrapper: Option<&'static str>,
+    pub lock: Option<Lock>,
+    /// Reads and checks the id that a create request asks for.
+    pub identify: fn(&Call) -> Result<String>,
+    /// The full name that a request means, which may be an alias.
+    pub locate: fn(&View, &Call) -> Result<String>,
+    /// Checks a new or changed object and fills in what Google computes.
+    pub rules: fn(&View, &mut Draft) -> Result<()>,
+    /// What the store must be able to look up about an object, besides its link fields.
+    pub index: fn(&str, &Value, &mut Index),
+    /// What else follows from a write. The last argument is the body as it was.
+    pub after_write: fn(&Tx, &Project, &Record, Option<&Value>) -> Result<()>,
+    pub before_delete: fn(&Tx, &Record) -> Result<()>,
+    /// Adds what is computed on reading, and removes what is never shown.
+    pub render: fn(&Tx, &mut Record) -> store::Result<()>,
+    /// The refusals for an object that is absent or already there, given its name.
+    pub missing: fn(&str) -> Refusal,
+    pub duplicate: fn(&str) -> Refusal,
+}
+
+/// A field that changes with every write and guards against lost updates.
+pub struct Lock {
+    pub field: &'static str,
+    pub required: bool,
+    pub stale: fn() -> Refusal,
+}
+
+impl Kind {
+    pub const fn new(api: &'static Api, name: &'static str, path: &'static str) -> Self {
+        Self {
+            api,
+            name,
+            path,
+            parent: None,
+            any_project: false,
+            fields: &[],
+            methods: &[],
+            wrapper: None,
+            lock: None,
+            identify: |call| Ok(text(&call.body["name"]).to_owned()),
+            locate: |_, call| Ok(call.name()),
+            rules: |_, _| Ok(()),
+            index: |_, _, _| {},
+            after_write: |_, _, _, _| Ok(()),
+            before_delete: |_, _| Ok(()),
+            render: |_, _| Ok(()),
+            missing: |name| Refusal::not_found(format!("Resource '{name}' was not found.")),
+            duplicate: |name| Refusal::already_exists(format!("Resource '{name}' already exists.")),
+        }
+    }
+
+    /// The name by which the store and its readers know the kind.
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.api.host, self.name)
+    }
+
+    /// The body that a client sees.
+    pub fn show(&self, tx: &Tx, mut record: Record) -> Result<Value> {
+        (self.render)(tx, &mut record)?;
+        Ok(record.body)
+    }
+}
+
+pub type Handler = fn(&Tx, &Call) -> Result<Value>;
+
+pub struct Method {
+    pub verb: Verb,
+    /// Otherwise the method belongs to the collection.
+    pub on_object: bool,
+    /// What follows the name in the URL, such as `:access` or `/wait`.
+    pub suffix: &'static str,
+    pub handler: Handler,
+}
+
+impl Method {
+    pub const fn object(verb: Verb, suffix: &'static str, handler: Handler) -> Self {
+        Self { verb, on_object: true, suffix, handler }
+    }
+
+    pub const fn collection(verb: Verb, handler: Handler) -> Self {
+        Self { verb, on_object: false, suffix: "", handler }
+    }
+}
+
+/// An object on its way into the store.
+pub struct Draft<'a> {
+    pub kind: &'static Kind,
+    pub project: &'a Project,
+    pub name: &'a str,
+    /// The object with which this one is deleted.
+    pub owner: Option<&'a str>,
+    pub body: Value,
+    /// The body that it replaces.
+    pub old: Option<&'a Value>,
+}
+
+impl Draft<'_> {
+    /// Refuses the value of a field at the top of the body.
+    pub fn refuse<T>(&self, field: &str, why: impl std::fmt::Display) -> Result<T> {
+        Err(Refusal::field(field, &self.body[field], why))
+    }
+
+    pub fn has(&self, field: &str) -> bool {
+        !self.body[field].is_null()
+    }
+}
+
+/// A full resource name without its host.
+pub fn relative(full_name: &str) -> &str {
+    full_name.splitn(4, '/').last().unwrap_or_default()
+}
+
+pub fn last_segment(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or_default()
+}
+
+/// A name without its last segment.
+pub fn collection_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(collection, _)| collection)
+}
+
+/// The text of a field, empty when the field is unset.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The items of a field, none when the field is unset.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn unset(object: &mut Value, field: &str) -> Option<Value> {
+    object.as_object_mut()?.remove(field)
+}
+
+pub fn is_number(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether `name` is a label of RFC 1035, which is what most of Google's names must be.
+pub fn is_label(name: &str) -> bool {
+    name.len() <= 63
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && !name.ends_with('-')
+        && name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
+}
+
+/// FNV-1a, for numbers that must be the same in every cloud and every release.
+pub fn stable_hash(text: &str) -> u64 {
+    text.bytes()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, b| (hash ^ u64::from(b)).wrapping_mul(0x100_0000_01b3))
+}

@@ -1,0 +1,156 @@
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use serde_json::{Value, json};
+
+use super::networks::NETWORK;
+use super::{API, DESCRIPTION, LABEL, NAME, kind};
+use crate::kind::{Draft, Kind, is_number, items, text};
+use crate::listing::LIST;
+use crate::policy::is_email;
+use crate::refusal::{Refusal, Result};
+use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};
+use crate::schema::Type::{self, Bool, Checked, Choice, Int, Link, List, Object};
+use crate::schema::{Field, Reader, UNLIMITED, field};
+use crate::store::View;
+
+const PROTOCOLS: [&str; 8] = ["tcp", "udp", "icmp", "esp", "ah", "ipip", "sctp", "all"];
+const PROTOCOLS_WITH_PORTS: [&str; 6] = ["tcp", "udp", "sctp", "6", "17", "132"];
+
+const RANGES: Type = List(
+    &Checked(|s| parse_range(s).map(drop).ok_or("Must be a CIDR address range or an IP address.")),
+    5000,
+);
+const ACCOUNTS: Type =
+    List(&Checked(|s| is_email(s).then_some(()).ok_or("Must be a service account's email.")), 10);
+
+pub static FIREWALL: Kind = Kind {
+    fields: &[
+        NAME,
+        DESCRIPTION,
+        field("network", Link(&NETWORK)),
+        field("priority", Int(0, 65535)).default("1000"),
+        field("direction", Choice(&["INGRESS", "EGRESS"])).default("INGRESS").fixed(),
+        field("allowed", List(&Object(RULE), UNLIMITED)),
+        field("denied", List(&Object(RULE), UNLIMITED)),
+        field("sourceRanges", RANGES),
+        field("destinationRanges", RANGES),
+        field("sourceTags", List(&LABEL, 30)),
+        field("targetTags", List(&LABEL, 70)),
+        field("sourceServiceAccounts", ACCOUNTS),
+        field("targetServiceAccounts", ACCOUNTS),
+        field("disabled", Bool).default("false"),
+        field("logConfig", Object(LOG_CONFIG)).default("{}"),
+    ],
+    methods: &[CREATE, GET, LIST, MERGE_PATCH, PUT, DELETE],
+    rules,
+    ..kind("Firewall", "projects/*/global/firewalls")
+};
+
+static RULE: &[Field] = &[
+    field("IPProtocol", Checked(protocol)).required(),
+    field("ports", List(&Checked(ports), UNLIMITED)),
+];
+static LOG_CONFIG: &[Field] = &[
+    field("enable", Bool).default("false"),
+    field("metadata", Choice(&["INCLUDE_ALL_METADATA", "EXCLUDE_ALL_METADATA"])),
+];
+
+fn protocol(protocol: &str) -> std::result::Result<(), &'static str> {
+    let is_known = PROTOCOLS.iter().any(|known| known.eq_ignore_ascii_case(protocol))
+        || is_number(protocol) && protocol.parse::<u8>().is_ok();
+    is_known.then_some(()).ok_or(
+        "Must be one of tcp, udp, icmp, esp, ah, ipip, sctp and all, or a protocol number from 0 \
+         to 255.",
+    )
+}
+
+fn ports(ports: &str) -> std::result::Result<(), &'static str> {
+    let port = |port: &str| port.parse::<u16>().ok().filter(|_| is_number(port));
+    let (first, last) = ports.split_once('-').unwrap_or((ports, ports));
+    match (port(first), port(last)) {
+        (Some(first), Some(last)) if first <= last => Ok(()),
+        _ => Err("Must be a port from 0 to 65535, or a rising range of them such as 80-90."),
+    }
+}
+
+fn parse_range(range: &str) -> Option<IpAddr> {
+    range.parse::<IpNet>().map(|range| range.addr()).or_else(|_| range.parse()).ok()
+}
+
+fn rules(view: &View, draft: &mut Draft) -> Result<()> {
+    if !draft.has("network") {
+        let reader = Reader { view, api: &API, project: draft.project };
+        draft.body["network"] = match draft.old {
+            Some(old) => old["network"].clone(),
+            None => reader.link(&NETWORK, "global/networks/default", "network")?,
+        };
+    }
+    settle_protocols(draft)?;
+    check_ends(draft)?;
+    open_unnamed_end(draft)?;
+    let log = &mut draft.body["logConfig"];
+    if log["enable"] == false {
+        *log = json!({"enable": false});
+    } else if log["metadata"].is_null() {
+        log["metadata"] = "INCLUDE_ALL_METADATA".into();
+    }
+    Ok(())
+}
+
+fn settle_protocols(draft: &mut Draft) -> Result<()> {
+    let action = match (draft.has("allowed"), draft.has("denied")) {
+        (true, false) => "allowed",
+        (false, true) => "denied",
+        _ => {
+            return draft.refuse("allowed", "Exactly one of allowed and denied must be specified.");
+        }
+    };
+    for (i, rule) in draft.body[action].as_array_mut().into_iter().flatten().enumerate() {
+        let protocol = text(&rule["IPProtocol"]).to_ascii_lowercase();
+        if !rule["ports"].is_null() && !PROTOCOLS_WITH_PORTS.contains(&protocol.as_str()) {
+            let why = "Ports may only be specified on rules whose protocol is one of \
+                       [TCP, UDP, SCTP].";
+            return Err(Refusal::field(format!("{action}[{i}].ports[0]"), &rule["ports"][0], why));
+        }
+        rule["IPProtocol"] = protocol.into();
+    }
+    Ok(())
+}
+
+fn check_ends(draft: &Draft) -> Result<()> {
+    let first_set = |fields: [&'static str; 2]| fields.into_iter().find(|field| draft.has(field));
+    if let Some(tags) = first_set(["sourceTags", "targetTags"])
+        && let Some(accounts) = first_set(["sourceServiceAccounts", "targetServiceAccounts"])
+    {
+        return draft.refuse(accounts, format!("It cannot be used at the same time as {tags}."));
+    }
+    if draft.body["direction"] == "EGRESS"
+        && let Some(source) = first_set(["sourceTags", "sourceServiceAccounts"])
+    {
+        return draft.refuse(source, "It cannot be specified for an EGRESS rule.");
+    }
+    Ok(())
+}
+
+/// A rule that names no far end applies to every address.
+fn open_unnamed_end(draft: &mut Draft) -> Result<()> {
+    let is_ipv6 = |range: &Value| parse_range(text(range)).is_some_and(|range| range.is_ipv6());
+    let mut uses_ipv6 = None;
+    for field in ["sourceRanges", "destinationRanges"] {
+        for family in items(&draft.body[field]).iter().map(is_ipv6) {
+            if *uses_ipv6.get_or_insert(family) != family {
+                return draft.refuse(field, "A rule cannot mix IPv4 and IPv6 ranges.");
+            }
+        }
+    }
+    let far_end: &[&str] = match text(&draft.body["direction"]) {
+        "EGRESS" => &["destinationRanges"],
+        _ => &["sourceRanges", "sourceTags", "sourceServiceAccounts"],
+    };
+    if !far_end.iter().any(|field| draft.has(field)) {
+        draft.body[far_end[0]] =
+            json!([if uses_ipv6 == Some(true) { "::/0" } else { "0.0.0.0/0" }]);
+    }
+    Ok(())
+}

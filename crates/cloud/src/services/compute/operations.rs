@@ -1,0 +1,65 @@
+//! Operations, with which Compute answers every change.
+
+use http::Method as Verb;
+use serde_json::{Value, json};
+
+use super::{API, kind, new_id, region_link, timestamp};
+use crate::call::Call;
+use crate::kind::{Change, Kind, Method, collection_of, relative, unset};
+use crate::refusal::Result;
+use crate::store::{Record, Tx};
+
+pub static GLOBAL: Kind =
+    Kind { methods: METHODS, ..kind("Operation", "projects/*/global/operations") };
+pub static REGIONAL: Kind =
+    Kind { methods: METHODS, ..kind("Operation", "projects/*/regions/*/operations") };
+
+/// Google's `wait` may return before the operation is done, so it counts as one poll.
+static METHODS: &[Method] =
+    &[Method::object(Verb::GET, "", poll), Method::object(Verb::POST, "/wait", poll)];
+
+pub fn start(tx: &Tx, call: &Call, change: Change, target: Record) -> Result<Value> {
+    let id = format!("operation-{}-{:016x}", tx.now().as_millisecond(), tx.next_id());
+    let name = format!("{}/operations/{id}", collection_of(&call.collection));
+    let now = timestamp(tx);
+    let mut operation = json!({
+        "kind": "compute#operation",
+        "id": new_id(tx),
+        "name": id,
+        "operationType": match change {
+            Change::Created => "insert",
+            Change::Updated if call.verb == Verb::PUT => "update",
+            Change::Updated => call.suffix.strip_prefix('/').unwrap_or("patch"),
+            Change::Deleted => "delete",
+        },
+        "targetLink": target.body["selfLink"],
+        "targetId": target.body["id"],
+        "status": "DONE",
+        "progress": 100,
+        "insertTime": now,
+        "startTime": now,
+        "endTime": now,
+        "selfLink": API.link(&name),
+    });
+    if let Some(region) = region_link(&name) {
+        operation["region"] = region.into();
+    }
+    let done = tx.start_operation(&name, &operation)?;
+    Ok(show(operation, done))
+}
+
+fn poll(tx: &Tx, call: &Call) -> Result<Value> {
+    let name = call.name();
+    let polled = tx.poll_operation(&name)?;
+    let (operation, done) = polled.ok_or_else(|| (call.kind.missing)(relative(&name)))?;
+    Ok(show(operation, done))
+}
+
+fn show(mut operation: Value, done: bool) -> Value {
+    if !done {
+        operation["status"] = "RUNNING".into();
+        operation["progress"] = 0.into();
+        unset(&mut operation, "endTime");
+    }
+    operation
+}

@@ -1,0 +1,318 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::Ipv4Addr;
+
+use http::Method as Verb;
+use ipnet::{Ipv4Net, Ipv6Net};
+use serde_json::{Value, json};
+
+use super::networks::{AUTO_MODE_BLOCK, NETWORK};
+use super::{API, DESCRIPTION, LABEL, NAME, index_id, kind, routes};
+use crate::call::{Call, Project};
+use crate::kind::{Draft, Kind, Lock, Method, collection_of, items, last_segment, text};
+use crate::listing::LIST;
+use crate::refusal::{Refusal, Result};
+use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};
+use crate::schema::Type::{
+    Bool, Checked, Choice, Fraction, Link, List, Object, Text, Unimplemented,
+};
+use crate::schema::{Field, UNLIMITED, field};
+use crate::store::{Claim, Index, Record, Tx, View};
+use crate::update;
+
+/// Ranges that no subnetwork may overlap.
+const PROHIBITED: [Ipv4Net; 7] = [
+    Ipv4Net::new_assert(Ipv4Addr::new(0, 0, 0, 0), 8),
+    Ipv4Net::new_assert(Ipv4Addr::new(127, 0, 0, 0), 8),
+    Ipv4Net::new_assert(Ipv4Addr::new(169, 254, 0, 0), 16),
+    Ipv4Net::new_assert(Ipv4Addr::new(199, 36, 153, 4), 30),
+    Ipv4Net::new_assert(Ipv4Addr::new(199, 36, 153, 8), 30),
+    Ipv4Net::new_assert(Ipv4Addr::new(224, 0, 0, 0), 4),
+    Ipv4Net::new_assert(Ipv4Addr::BROADCAST, 32),
+];
+
+pub static SUBNETWORK: Kind = Kind {
+    fields: &[
+        NAME,
+        DESCRIPTION.fixed(),
+        field("network", Link(&NETWORK)).required().fixed(),
+        field("ipCidrRange", Checked(|range| parse_range(range).map(drop))).fixed(),
+        field("secondaryIpRanges", List(&Object(SECONDARY_RANGE), 170)),
+        field("privateIpGoogleAccess", Bool).default("false"),
+        field("privateIpv6GoogleAccess", Choice(IPV6_ACCESS)).default("DISABLE_GOOGLE_ACCESS"),
+        field("purpose", Choice(PURPOSES)).default("PRIVATE"),
+        field("role", Choice(&["ACTIVE", "BACKUP"])),
+        field("stackType", Choice(&["IPV4_ONLY", "IPV4_IPV6", "IPV6_ONLY"])).default("IPV4_ONLY"),
+        field("ipv6AccessType", Choice(&["EXTERNAL", "INTERNAL"])),
+        field("internalIpv6Prefix", Text),
+        field("externalIpv6Prefix", Text),
+        field("enableFlowLogs", Bool),
+        field("logConfig", Object(LOG_CONFIG)),
+        field("allowSubnetCidrRoutesOverlap", Bool),
+        field("resolveSubnetMask", Text),
+        field("reservedInternalRange", Unimplemented),
+        field("ipCollection", Unimplemented),
+    ],
+    methods: &[
+        CREATE,
+        GET,
+        LIST,
+        MERGE_PATCH,
+        DELETE,
+        Method::object(Verb::POST, "/expandIpCidrRange", expand),
+        Method::object(Verb::POST, "/setPrivateIpGoogleAccess", set_private_access),
+    ],
+    lock: Some(Lock {
+        field: "fingerprint",
+        required: true,
+        stale: || Refusal::condition_not_met("Invalid fingerprint."),
+    }),
+    rules,
+    index,
+    after_write,
+    before_delete: |_, subnetwork| match subnetwork.owner {
+        None => Ok(()),
+        Some(_) => {
+            Err(Refusal::invalid("Cannot delete auto subnetwork from an auto subnet mode network."))
+        }
+    },
+    ..kind("Subnetwork", "projects/*/regions/*/subnetworks")
+};
+
+static SECONDARY_RANGE: &[Field] = &[
+    field("rangeName", LABEL).required(),
+    field("ipCidrRange", Checked(|range| parse_range(range).map(drop))).required(),
+    field("reservedInternalRange", Unimplemented),
+    field("ipCollection", Unimplemented),
+];
+static LOG_CONFIG: &[Field] = &[
+    field("enable", Bool),
+    field("aggregationInterval", Choice(INTERVALS)),
+    field("flowSampling", Fraction),
+    field("metadata", Choice(&["EXCLUDE_ALL_METADATA", "INCLUDE_ALL_METADATA", "CUSTOM_METADATA"])),
+    field("metadataFields", List(&Text, UNLIMITED)),
+    field("filterExpr", Text),
+];
+static INTERVALS: &[&str] = &[
+    "INTERVAL_5_SEC",
+    "INTERVAL_30_SEC",
+    "INTERVAL_1_MIN",
+    "INTERVAL_5_MIN",
+    "INTERVAL_10_MIN",
+    "INTERVAL_15_MIN",
+];
+static IPV6_ACCESS: &[&str] = &[
+    "DISABLE_GOOGLE_ACCESS",
+    "ENABLE_OUTBOUND_VM_ACCESS_TO_GOOGLE",
+    "ENABLE_BIDIRECTIONAL_ACCESS_TO_GOOGLE",
+];
+static PURPOSES: &[&str] = &[
+    "PRIVATE",
+    "PRIVATE_RFC_1918",
+    "PRIVATE_NAT",
+    "PRIVATE_SERVICE_CONNECT",
+    "PEER_MIGRATION",
+    "GLOBAL_MANAGED_PROXY",
+    "REGIONAL_MANAGED_PROXY",
+    "INTERNAL_HTTPS_LOAD_BALANCER",
+];
+
+fn parse_range(written: &str) -> std::result::Result<Ipv4Net, &'static str> {
+    match written.parse::<Ipv4Net>() {
+        Ok(range) if range.trunc().to_string() != written => {
+            Err("Invalid IPCidrRange: the address must be the first of its range.")
+        }
+        Ok(range) if (4..=29).contains(&range.prefix_len()) => Ok(range),
+        Ok(_) => Err("Invalid IPCidrRange: the prefix length must be from 4 to 29."),
+        Err(_) => Err("Must be a valid IPV4 CIDR address range."),
+    }
+}
+
+fn overlaps(a: Ipv4Net, b: Ipv4Net) -> bool {
+    a.contains(&b) || b.contains(&a)
+}
+
+/// The primary or a secondary range.
+struct Range<'a> {
+    /// The place in `secondaryIpRanges`, and the name.
+    secondary: Option<(usize, &'a str)>,
+    written: &'a Value,
+    addresses: Ipv4Net,
+}
+
+impl Range<'_> {
+    fn refuse(&self, why: String) -> Result<()> {
+        let list = self.secondary.map(|(i, _)| format!("secondaryIpRanges[{i}]."));
+        Err(Refusal::field(format!("{}ipCidrRange", list.unwrap_or_default()), self.written, why))
+    }
+}
+
+fn ranges(subnetwork: &Value) -> impl Iterator<Item = Range<'_>> {
+    let secondary = (items(&subnetwork["secondaryIpRanges"]).iter().enumerate())
+        .map(|(i, range)| (Some((i, text(&range["rangeName"]))), range));
+    [(None, subnetwork)].into_iter().chain(secondary).filter_map(|(secondary, holder)| {
+        let written = &holder["ipCidrRange"];
+        Some(Range { secondary, written, addresses: text(written).parse().ok()? })
+    })
+}
+
+fn rules(view: &View, draft: &mut Draft) -> Result<()> {
+    let network = view.find(&API.linked(&draft.body["network"]))?;
+    let network = network.map(|network| network.body).unwrap_or_default();
+    if draft.has("ipCidrRange") == (draft.body["stackType"] == "IPV6_ONLY") {
+        return draft.refuse("ipCidrRange", "Required, except in an IPv6-only subnetwork.");
+    }
+    check_secondary_changes(draft)?;
+    check_ranges(view, draft, network["autoCreateSubnetworks"] == true)?;
+    let purpose = text(&draft.body["purpose"]);
+    if (purpose.ends_with("_PROXY") || purpose.ends_with("_LOAD_BALANCER")) && !draft.has("role") {
+        return draft.refuse("role", "A proxy-only subnetwork must have a role.");
+    }
+    if let Ok(primary) = parse_range(text(&draft.body["ipCidrRange"])) {
+        let gateway = Ipv4Addr::from_bits(primary.network().to_bits() + 1);
+        draft.body["gatewayAddress"] = gateway.to_string().into();
+    }
+    settle_flow_logs(draft);
+    assign_ipv6(view, draft, &network)
+}
+
+fn check_ranges(view: &View, draft: &Draft, in_auto_mode: bool) -> Result<()> {
+    let network = API.linked(&draft.body["network"]);
+    let mut own = Vec::new();
+    for range in ranges(&draft.body) {
+        let addresses = range.addresses;
+        let is_automatic = draft.owner.is_some() && range.secondary.is_none();
+        if let Some(reserved) = PROHIBITED.iter().find(|other| overlaps(addresses, **other)) {
+            return range.refuse(format!("It overlaps the reserved range {reserved}."));
+        }
+        if is_automatic && addresses.prefix_len() < 16 {
+            return range.refuse("An auto subnetwork cannot be larger than /16.".to_owned());
+        }
+        if in_auto_mode && !is_automatic && overlaps(addresses, AUTO_MODE_BLOCK) {
+            return range.refuse(format!(
+                "Extended subnetworks in auto subnet mode networks cannot overlap with \
+                 {AUTO_MODE_BLOCK}."
+            ));
+        }
+        let rival = match own.iter().any(|other| overlaps(addresses, *other)) {
+            true => Some(draft.name.to_owned()),
+            false => view.overlap(&network, addresses, draft.name)?,
+        };
+        if let Some(rival) = rival {
+            let region = last_segment(collection_of(collection_of(&rival)));
+            return range.refuse(format!(
+                "Invalid IPCidrRange: {addresses} conflicts with existing subnetwork '{}' in \
+                 region '{region}'.",
+                last_segment(&rival)
+            ));
+        }
+        own.push(addresses);
+    }
+    Ok(())
+}
+
+/// One request may add secondary ranges or remove them, but neither both nor alter one.
+fn check_secondary_changes(draft: &Draft) -> Result<()> {
+    fn by_name(subnetwork: &Value) -> BTreeMap<&str, Ipv4Net> {
+        ranges(subnetwork).filter_map(|range| Some((range.secondary?.1, range.addresses))).collect()
+    }
+    let (old, new) = (draft.old.map(by_name).unwrap_or_default(), by_name(&draft.body));
+    let altered = new.iter().find(|(name, range)| old.get(*name).is_some_and(|was| was != *range));
+    let why = if new.len() < items(&draft.body["secondaryIpRanges"]).len() {
+        "The names of secondary ranges must be unique within the subnetwork.".to_owned()
+    } else if let Some((name, _)) = altered {
+        format!("Existing secondary range cannot be modified: {name}.")
+    } else if old.keys().any(|n| !new.contains_key(n)) && new.keys().any(|n| !old.contains_key(n)) {
+        "Cannot add and remove secondary IP ranges in the same request.".to_owned()
+    } else {
+        return Ok(());
+    };
+    draft.refuse("secondaryIpRanges", why)
+}
+
+/// `enableFlowLogs` and `logConfig.enable` are one switch: the one that changed decides.
+fn settle_flow_logs(draft: &mut Draft) {
+    let Draft { body, old, .. } = draft;
+    let was = old.map_or(&Value::Null, |old| &old["enableFlowLogs"]);
+    let switches = [&body["logConfig"]["enable"], &body["enableFlowLogs"]];
+    let changed = switches.into_iter().find(|switch| !switch.is_null() && *switch != was);
+    let Some(enable) = changed.unwrap_or(was).as_bool() else { return };
+    if enable {
+        let mut config = json!({
+            "aggregationInterval": "INTERVAL_5_SEC",
+            "flowSampling": 0.5,
+            "metadata": "EXCLUDE_ALL_METADATA",
+        });
+        if !body["logConfig"].is_null() {
+            update::merge(&mut config, body["logConfig"].take());
+        }
+        body["logConfig"] = config;
+    }
+    body["logConfig"]["enable"] = enable.into();
+    body["enableFlowLogs"] = enable.into();
+}
+
+fn assign_ipv6(view: &View, draft: &mut Draft, network: &Value) -> Result<()> {
+    if draft.body["stackType"] == "IPV4_ONLY" {
+        return Ok(());
+    }
+    let (field, [a, b, c, ..]) = match text(&draft.body["ipv6AccessType"]) {
+        "EXTERNAL" => ("externalIpv6Prefix", [0x2600, 0x1900, 0x4000, 0, 0, 0, 0, 0]),
+        "INTERNAL" => match text(&network["internalIpv6Range"]).parse::<Ipv6Net>() {
+            Ok(range) => ("internalIpv6Prefix", range.addr().segments()),
+            Err(_) => {
+                return draft.refuse("ipv6AccessType", "The network has no internal IPv6 range.");
+            }
+        },
+        _ => return draft.refuse("ipv6AccessType", "Required in a subnetwork with IPv6."),
+    };
+    if !draft.has(field) {
+        let subnet = view.next_id() & 0xffff;
+        draft.body[field] = format!("{a:x}:{b:x}:{c:x}:{subnet:x}:0:0:0:0/64").into();
+    }
+    Ok(())
+}
+
+fn index(name: &str, subnetwork: &Value, index: &mut Index) {
+    index_id(name, subnetwork, index);
+    for range in ranges(subnetwork) {
+        let element = range.secondary.map(|(_, name)| format!("secondaryIpRanges {name}"));
+        index.elements.extend(element.clone());
+        let space = API.linked(&subnetwork["network"]);
+        index.claims.push(Claim { space, range: range.addresses, element });
+    }
+}
+
+fn after_write(tx: &Tx, project: &Project, new: &Record, old: Option<&Value>) -> Result<()> {
+    fn written(subnetwork: &Value) -> BTreeSet<&str> {
+        ranges(subnetwork).map(|range| text(range.written)).collect()
+    }
+    let old = old.map(written).unwrap_or_default();
+    routes::follow_ranges(tx, project, new, &old, &written(&new.body))
+}
+
+fn expand(tx: &Tx, call: &Call) -> Result<Value> {
+    resource::change(tx, call, |subnetwork| {
+        let wanted = &call.body["ipCidrRange"];
+        let refuse = |why| Refusal::field("ipCidrRange", wanted, why);
+        let new = parse_range(text(wanted)).map_err(refuse)?;
+        match parse_range(text(&subnetwork["ipCidrRange"])) {
+            Ok(old) if new != old && new.contains(&old) => {
+                subnetwork["ipCidrRange"] = wanted.clone();
+                Ok(())
+            }
+            _ => Err(refuse("The new range must be a superset of the original range.")),
+        }
+    })
+}
+
+fn set_private_access(tx: &Tx, call: &Call) -> Result<Value> {
+    const FIELD: &str = "privateIpGoogleAccess";
+    resource::change(tx, call, |subnetwork| {
+        subnetwork[FIELD] = match &call.body[FIELD] {
+            Value::Null => false.into(),
+            given @ Value::Bool(_) => given.clone(),
+            other => return Err(Refusal::field(FIELD, other, "Must be true or false.")),
+        };
+        Ok(())
+    })
+}

@@ -1,0 +1,241 @@
+use std::collections::BTreeSet;
+
+use http::Method as Verb;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use super::{API, ETAG, versions};
+use crate::call::Call;
+use crate::kind::{Draft, Kind, Method, items, text, unset};
+use crate::listing::LIST;
+use crate::policy::{GET_POLICY, SET_POLICY};
+use crate::refusal::{Refusal, Result};
+use crate::resource::{CREATE, DELETE, GET, MASKED_PATCH};
+use crate::schema::Type::{self, Checked, Choice, Ignored, Int, List, Map, Object, Text};
+use crate::schema::{Field, UNLIMITED, field};
+use crate::services::locations::Region;
+use crate::store::View;
+
+const HOUR: SignedDuration = SignedDuration::from_hours(1);
+const DAY: SignedDuration = SignedDuration::from_hours(24);
+const CENTURY: SignedDuration = SignedDuration::from_secs(3_153_600_000);
+const MAX_ANNOTATION_BYTES: usize = 16 * 1024;
+
+const TIME: Type = Checked(|s| s.parse::<Timestamp>().map(drop).or(Err("Must be in RFC 3339.")));
+const DURATION: Type = Checked(|s| duration(s).map(drop).ok_or("Must be in seconds, as in 3.5s."));
+
+pub static SECRET: Kind = Kind {
+    fields: &[
+        field("replication", Object(REPLICATION)).required(),
+        field("labels", Map(&Text, 64)),
+        field("annotations", Map(&Text, UNLIMITED)),
+        field("topics", List(&Object(&[field("name", Checked(topic)).required()]), 10)),
+        field("expireTime", TIME),
+        field("ttl", DURATION),
+        field("rotation", Object(ROTATION)),
+        field("versionAliases", Map(&Int(1, i64::MAX), 50)),
+        field("versionDestroyTtl", DURATION),
+        field("secretType", Choice(SECRET_TYPES)).fixed(),
+        field("customerManagedEncryption", Object(ENCRYPTION)),
+        field("tags", Ignored),
+        field("name", Ignored),
+        field("createTime", Ignored),
+        field("etag", Ignored),
+        field("policyMember", Ignored),
+    ],
+    methods: &[
+        CREATE,
+        GET,
+        LIST,
+        MASKED_PATCH,
+        DELETE,
+        Method::object(Verb::POST, ":addVersion", versions::add),
+        GET_POLICY,
+        SET_POLICY,
+    ],
+    lock: ETAG,
+    identify,
+    rules,
+    missing: |name| Refusal::not_found(format!("Secret [{name}] not found.")),
+    duplicate: |name| Refusal::already_exists(format!("Secret [{name}] already exists.")),
+    ..Kind::new(&API, "Secret", "projects/*/secrets")
+};
+
+static REPLICATION: &[Field] = &[
+    field("automatic", Object(&[field("customerManagedEncryption", Object(ENCRYPTION))])),
+    field(
+        "userManaged",
+        Object(&[field("replicas", List(&Object(REPLICA), UNLIMITED)).required()]),
+    ),
+];
+static REPLICA: &[Field] = &[
+    field("location", Checked(|s| Region::named(s).map(drop).ok_or("Unknown location.")))
+        .required(),
+    field("customerManagedEncryption", Object(ENCRYPTION)),
+];
+static ENCRYPTION: &[Field] = &[field("kmsKeyName", Text).required()];
+static ROTATION: &[Field] = &[
+    field("nextRotationTime", TIME),
+    field("rotationPeriod", DURATION),
+    field("managedRotationStatus", Ignored),
+];
+static SECRET_TYPES: &[&str] = &[
+    "SECRET_TYPE_UNSPECIFIED",
+    "CLOUD_SQL_DB_CREDENTIALS",
+    "ACCESS_KEY",
+    "CERTIFICATE",
+    "OTHER_DB_CREDENTIALS",
+    "OTHER",
+];
+
+fn identify(call: &Call) -> Result<String> {
+    let id = call.parameter("secretId").or(call.parameter("secret_id")).unwrap_or_default();
+    if !is_word(id, 255, "-_") {
+        let why = format!("The secret ID \"{id}\" must match [a-zA-Z0-9_-]{{1,255}}.");
+        return Err(Refusal::invalid(why));
+    }
+    Ok(id.to_owned())
+}
+
+fn is_word(word: &str, longest: usize, punctuation: &str) -> bool {
+    (1..=longest).contains(&word.len())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+}
+
+fn topic(name: &str) -> std::result::Result<(), &'static str> {
+    let is_topic = crate::router::matches("projects/*/topics", true, name);
+    is_topic.then_some(()).ok_or("Must have the form projects/*/topics/*.")
+}
+
+pub fn duration(text: &str) -> Option<SignedDuration> {
+    SignedDuration::try_from_secs_f64(text.strip_suffix('s')?.parse().ok()?).ok()
+}
+
+fn rules(view: &View, draft: &mut Draft) -> Result<()> {
+    check_replication(draft)?;
+    check_metadata(draft)?;
+    settle_expiry(view.now(), draft)?;
+    check_rotation(view.now(), draft)?;
+    let delay = duration(text(&draft.body["versionDestroyTtl"]));
+    if delay.is_some_and(|delay| !(DAY..=DAY * 1000).contains(&delay)) {
+        return draft.refuse("versionDestroyTtl", "Must be from 1 to 1000 days.");
+    }
+    settle_aliases(view, draft)
+}
+
+fn check_replication(draft: &Draft) -> Result<()> {
+    fn locations(secret: &Value) -> BTreeSet<&str> {
+        let replicas = items(&secret["replication"]["userManaged"]["replicas"]);
+        replicas.iter().map(|replica| text(&replica["location"])).collect()
+    }
+    let replication = &draft.body["replication"];
+    if replication["automatic"].is_null() == replication["userManaged"].is_null() {
+        return draft
+            .refuse("replication", "Exactly one of automatic and userManaged is required.");
+    }
+    // Only the keys may change.
+    if draft.old.is_some_and(|old| locations(old) != locations(&draft.body)) {
+        return draft.refuse("replication", "The replication policy cannot be changed.");
+    }
+    Ok(())
+}
+
+fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+}
+
+fn check_metadata(draft: &Draft) -> Result<()> {
+    let is_label_part = |part: &str| {
+        let is_allowed = |c: char| c.is_alphanumeric() && !c.is_uppercase() || "_-".contains(c);
+        part.len() <= 128 && part.chars().count() <= 63 && part.chars().all(is_allowed)
+    };
+    for (key, value) in entries(&draft.body["labels"]) {
+        if !(key.starts_with(char::is_alphabetic)
+            && is_label_part(key)
+            && is_label_part(text(value)))
+        {
+            let why = "A label's key and value hold at most 63 lowercase letters, digits, \
+                       underscores and dashes, and its key starts with a letter.";
+            return Err(Refusal::field(format!("labels.{key}"), value, why));
+        }
+    }
+    let mut bytes = 0;
+    for (key, value) in entries(&draft.body["annotations"]) {
+        if !is_word(key, 63, "-_.") || key.trim_matches(['-', '_', '.']) != key {
+            let why = "An annotation's key holds at most 63 letters, digits, underscores, dashes \
+                       and dots, and starts and ends with a letter or digit.";
+            return Err(Refusal::field(format!("annotations.{key}"), value, why));
+        }
+        bytes += key.len() + text(value).len();
+    }
+    if bytes >= MAX_ANNOTATION_BYTES {
+        return draft.refuse("annotations", "Must be smaller than 16 KiB in all.");
+    }
+    Ok(())
+}
+
+/// Whether the time at `pointer` is new and lies outside `soonest` to a century from now.
+fn is_untimely(now: Timestamp, draft: &Draft, pointer: &str, soonest: SignedDuration) -> bool {
+    let time = |body: &Value| body.pointer(pointer)?.as_str()?.parse::<Timestamp>().ok();
+    time(&draft.body).is_some_and(|new| {
+        Some(new) != draft.old.and_then(time)
+            && !(soonest..=CENTURY).contains(&new.duration_since(now))
+    })
+}
+
+/// A time to live is input only: it becomes a time of expiry.
+fn settle_expiry(now: Timestamp, draft: &mut Draft) -> Result<()> {
+    if draft.has("ttl") && draft.has("expireTime") && draft.old.is_none() {
+        return draft.refuse("ttl", "Only one of ttl and expireTime may be set.");
+    }
+    if let Some(ttl) = unset(&mut draft.body, "ttl").and_then(|ttl| duration(text(&ttl))) {
+        let expiry = now.checked_add(ttl).unwrap_or(Timestamp::MAX);
+        draft.body["expireTime"] = expiry.to_string().into();
+    }
+    if is_untimely(now, draft, "/expireTime", SignedDuration::from_mins(1)) {
+        return draft.refuse("expireTime", "Must be from 60 seconds to 100 years in the future.");
+    }
+    Ok(())
+}
+
+fn check_rotation(now: Timestamp, draft: &Draft) -> Result<()> {
+    let rotation = &draft.body["rotation"];
+    let period = duration(text(&rotation["rotationPeriod"]));
+    let is_scheduled = !rotation["nextRotationTime"].is_null();
+    let why = if period.is_some_and(|period| !(HOUR..=CENTURY).contains(&period)) {
+        "The rotation period must be from 1 hour to 100 years."
+    } else if period.is_some() && !is_scheduled {
+        "A rotation period needs a next rotation time."
+    } else if is_untimely(now, draft, "/rotation/nextRotationTime", SignedDuration::from_mins(5)) {
+        "The next rotation must be from 5 minutes to 100 years in the future."
+    } else if is_scheduled && !draft.has("topics") {
+        "A secret that rotates needs a topic."
+    } else {
+        return Ok(());
+    };
+    draft.refuse("rotation", why)
+}
+
+fn settle_aliases(view: &View, draft: &mut Draft) -> Result<()> {
+    let aliases = draft.body.get_mut("versionAliases").and_then(Value::as_object_mut);
+    for (alias, version) in aliases.into_iter().flatten() {
+        // JSON carries 64-bit integers as text.
+        if version.is_number() {
+            *version = version.to_string().into();
+        }
+        let refuse = |why| Err(Refusal::field(format!("versionAliases.{alias}"), version, why));
+        if !is_word(alias, 63, "-_")
+            || !alias.starts_with(char::is_alphabetic)
+            || alias == "latest"
+            || alias == "NEW"
+        {
+            return refuse(
+                "An alias is a word that starts with a letter, other than latest and NEW.",
+            );
+        }
+        if view.find(&format!("{}/versions/{}", draft.name, text(version)))?.is_none() {
+            return refuse("Aliases cannot be assigned to versions that don't exist.");
+        }
+    }
+    Ok(())
+}
