@@ -3,14 +3,9 @@
 use crate::{Data, Type, Value, conforms};
 
 impl Value {
-    /// A bool with both values' marks; unknown when the answer depends on an unknown.
+    /// A bool with every mark found in either value; unknown when it depends on an unknown.
     pub fn equals(&self, other: &Value) -> Value {
-        // A test for null does not look inside the other value, so it reveals nothing of it.
-        let marks = if self.is_null() != other.is_null() {
-            self.marks() | other.marks()
-        } else {
-            self.deep_marks() | other.deep_marks()
-        };
+        // A test for null need not rebuild the other value without its marks.
         let answer = if self.is_null() || other.is_null() {
             equal(self, other)
         } else {
@@ -18,7 +13,7 @@ impl Value {
         };
         answer
             .map_or_else(|| Value::unknown(Type::Bool).refined_not_null(), Value::bool)
-            .with_marks(marks)
+            .with_marks(self.deep_marks() | other.deep_marks())
     }
 }
 

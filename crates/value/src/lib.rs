@@ -34,3 +34,6 @@ pub use set::ValueSet;
 pub use text::{normalize, quote};
 pub use types::{Attribute, ObjectType, Type, conforms};
 pub use value::{Data, Value};
+
+#[cfg(test)]
+mod tests;

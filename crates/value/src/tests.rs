@@ -1,0 +1,4 @@
+mod codecs;
+mod notation;
+mod recorded;
+mod values;
