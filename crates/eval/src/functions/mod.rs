@@ -1,0 +1,56 @@
+//! The built-in functions. Each file declares a table of them in the words of [`declaration`], and
+//! [`Function::call`] gives all of them the same treatment of nulls, unknowns and marks.
+//!
+//! ```text
+//! pub(super) const FUNCTIONS: &[Function] = &[
+//!     Function::new("upper", &[string("str")], STRING, upper),
+//!     Function::new("join", &[string("separator")], STRING, join)
+//!         .variadic(param("lists", STRINGS)),
+//! ];
+//!
+//! fn upper(args: &Args) -> Outcome {
+//!     Ok(args.string(0)?.to_uppercase().into())
+//! }
+//! ```
+
+mod arguments;
+mod call;
+mod conversion;
+mod declaration;
+mod error;
+mod maps;
+mod marks;
+mod numeric;
+mod provider;
+mod search;
+mod sequences;
+mod sets;
+mod templates;
+mod terraform;
+
+use arguments::Args;
+pub(crate) use declaration::Function;
+use declaration::{ANY, BOOL, NUMBER, STRING, STRINGS, Shape, any, number, param, string};
+pub use error::FunctionError;
+use error::Outcome;
+pub use provider::{ProviderFunction, ProviderParameter};
+pub use terraform::terraform_provider_function;
+
+static TABLES: &[&[Function]] = &[
+    conversion::FUNCTIONS,
+    maps::FUNCTIONS,
+    marks::FUNCTIONS,
+    numeric::FUNCTIONS,
+    search::FUNCTIONS,
+    sequences::FUNCTIONS,
+    sets::FUNCTIONS,
+    templates::FUNCTIONS,
+];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Function<'static>> {
+    TABLES.iter().copied().flatten()
+}
+
+pub(crate) fn find(name: &str) -> Option<&'static Function<'static>> {
+    all().find(|function| function.name == name)
+}
