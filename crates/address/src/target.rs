@@ -1,8 +1,9 @@
 //! Addresses as people write them: in `-target`, `moved`, `removed` and `state` commands.
 
 use std::fmt;
+use std::str::FromStr;
 
-use terrane_hcl::{Diagnostic, Span, Step, StepKind, Traversal};
+use terrane_hcl::{Diagnostic, FileId, Span, Step, StepKind, Traversal};
 
 use crate::{ConfigResource, Key, Mode, ModuleInstance, Name, Resource, ResourceInstance};
 
@@ -86,6 +87,18 @@ fn covers(pattern: &Key, key: &Key) -> bool {
 impl From<ResourceInstance> for Target {
     fn from(instance: ResourceInstance) -> Self {
         Self { module: instance.module, resource: Some((instance.resource, instance.key)) }
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (traversal, problems) = terrane_hcl::parse_traversal(text, FileId::default());
+        match problems.iter().find(|problem| problem.is_error()) {
+            Some(problem) => Err(problem.detail.clone()),
+            None => Self::from_traversal(&traversal).map_err(|problem| problem.detail.clone()),
+        }
     }
 }
 

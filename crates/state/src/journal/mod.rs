@@ -1,0 +1,158 @@
+//! The append-only record of an apply, from which a run that was cut short is recovered.
+//!
+//! After the first line, each line is a CRC-32 in hexadecimal, a space and one JSON object.
+
+mod replay;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use terrane_address::ObjectAddress;
+
+pub(crate) use replay::Replay;
+
+use crate::file::write_resource;
+use crate::local::{folder_of, private_file, sync_folder_of};
+use crate::store::acquire;
+use crate::{JsonWriter, Object, Revision};
+
+const MAGIC: &str = "terrane journal ";
+const VERSION: &str = "1";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Operation {
+    Create,
+    Update,
+    Delete,
+}
+
+/// An object's new content, or its removal.
+pub(crate) type Edit = (ObjectAddress, Option<Arc<Object>>);
+
+/// One line, encoded before any lock is taken.
+pub(crate) struct Entry(String);
+
+impl Entry {
+    fn new(kind: &str, members: impl FnOnce(&mut JsonWriter)) -> Self {
+        let mut json = JsonWriter::default();
+        json.object(|json| json.key(kind).object(members));
+        let json = json.compact();
+        Self(format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes())))
+    }
+
+    pub fn intend(address: &ObjectAddress, operation: Operation) -> Self {
+        Self::new("intend", |json| {
+            json.key("object").object(|json| write_address(json, address));
+            json.key("operation").string(match operation {
+                Operation::Create => "create",
+                Operation::Update => "update",
+                Operation::Delete => "delete",
+            });
+        })
+    }
+
+    pub fn abandon(address: &ObjectAddress) -> Self {
+        Self::new("abandon", |json| json.key("object").object(|json| write_address(json, address)))
+    }
+
+    pub fn record(edits: &[Edit]) -> Self {
+        Self::new("record", |json| {
+            json.key("edits").objects(edits, |json, (address, object)| match object {
+                Some(object) => write_resource(json.key("put"), &[(address, object)]),
+                None => json.key("remove").object(|json| write_address(json, address)),
+            });
+        })
+    }
+
+    /// Goes before a write of the state. The checksum tells our file from one that someone else
+    /// gave the same serial.
+    pub fn storing(serial: u64, bytes: &[u8]) -> Self {
+        Self::new("storing", |json| {
+            json.key("serial").raw(serial);
+            json.key("checksum").raw(crc32fast::hash(bytes));
+        })
+    }
+
+    pub fn stored() -> Self {
+        Self::new("stored", |_| {})
+    }
+}
+
+fn write_address(json: &mut JsonWriter, address: &ObjectAddress) {
+    json.key("address").string(&address.instance.to_string());
+    json.optional("deposed", address.deposed.as_deref());
+}
+
+pub(crate) struct Journal {
+    /// Locked for as long as the apply lives, so that no one takes it for a crashed one.
+    file: File,
+    pub path: PathBuf,
+    appended: AtomicU64,
+    /// How many entries are durable. Whoever holds this lock syncs for all who wait for it.
+    synced: Mutex<u64>,
+    /// After a failure the file's content is uncertain, so nothing more is added.
+    failure: OnceLock<String>,
+}
+
+impl Journal {
+    /// `lineage` is the one that snapshots will bear; the base has none if there is no state yet.
+    pub fn create(path: &Path, base: &Revision, lineage: &str) -> io::Result<Self> {
+        fs::create_dir_all(folder_of(path))?;
+        let file = private_file().append(true).create_new(true).open(path)?;
+        // Where files cannot be locked the state cannot either, and the user has said so.
+        let _ = file.lock();
+        let journal = Self {
+            file,
+            path: path.into(),
+            appended: AtomicU64::new(0),
+            synced: Mutex::new(0),
+            failure: OnceLock::new(),
+        };
+        let Entry(begin) = Entry::new("begin", |json| {
+            json.key("base_lineage").string(&base.lineage);
+            json.key("base_serial").raw(base.serial);
+            json.key("lineage").string(lineage);
+        });
+        journal.append(&Entry(format!("{MAGIC}{VERSION}\n{begin}")))?;
+        Ok(journal)
+    }
+
+    /// Hands an entry to the system, where it outlives the process but not yet a power cut, and
+    /// returns its number. Callers take turns.
+    pub fn append(&self, entry: &Entry) -> io::Result<u64> {
+        self.attempt(|| (&self.file).write_all(entry.0.as_bytes()))?;
+        Ok(self.appended.fetch_add(1, Ordering::SeqCst) + 1)
+    }
+
+    /// Returns once the entry of this number is durable.
+    pub fn sync(&self, entry: u64) -> io::Result<()> {
+        let mut synced = acquire(&self.synced);
+        if *synced < entry {
+            let appended = self.appended.load(Ordering::SeqCst);
+            self.attempt(|| self.file.sync_data())?;
+            if *synced == 0 {
+                self.attempt(|| sync_folder_of(&self.path))?;
+            }
+            *synced = appended;
+        }
+        Ok(())
+    }
+
+    fn attempt(&self, action: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        match self.failure.get() {
+            Some(failure) => Err(io::Error::other(failure.clone())),
+            None => action().inspect_err(|error| drop(self.failure.set(error.to_string()))),
+        }
+    }
+}
+
+impl Drop for Journal {
+    /// Closing would not do while a child process, just forked, shares the descriptor.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}
