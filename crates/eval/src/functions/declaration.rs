@@ -144,7 +144,6 @@ impl<'a> Function<'a> {
     }
 
     /// The result differs from call to call, so it is unknown until apply.
-    #[allow(dead_code)]
     pub(super) const fn impure(self) -> Self {
         Function { impure: true, ..self }
     }

@@ -16,17 +16,27 @@
 mod arguments;
 mod call;
 mod conversion;
+mod crypto;
 mod declaration;
+mod encoding;
 mod error;
+mod files;
+mod format;
+mod gzip;
 mod maps;
 mod marks;
+mod network;
 mod numeric;
 mod provider;
+mod regex;
 mod search;
 mod sequences;
 mod sets;
+mod strings;
 mod templates;
 mod terraform;
+mod time;
+mod yaml;
 
 use arguments::Args;
 pub(crate) use declaration::Function;
@@ -38,13 +48,22 @@ pub use terraform::terraform_provider_function;
 
 static TABLES: &[&[Function]] = &[
     conversion::FUNCTIONS,
+    crypto::FUNCTIONS,
+    encoding::FUNCTIONS,
+    files::FUNCTIONS,
+    format::FUNCTIONS,
     maps::FUNCTIONS,
     marks::FUNCTIONS,
+    network::FUNCTIONS,
     numeric::FUNCTIONS,
+    regex::FUNCTIONS,
     search::FUNCTIONS,
     sequences::FUNCTIONS,
     sets::FUNCTIONS,
+    strings::FUNCTIONS,
     templates::FUNCTIONS,
+    time::FUNCTIONS,
+    yaml::FUNCTIONS,
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Function<'static>> {
