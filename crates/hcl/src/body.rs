@@ -105,13 +105,6 @@ struct Layer {
     json: Option<Shape>,
 }
 
-/// What becomes of the items that a schema does not name.
-#[derive(Clone, Copy, PartialEq)]
-enum Others {
-    Refused,
-    Kept,
-}
-
 impl Body {
     /// A body with nothing in it. Whatever it lacks is reported at `span`.
     pub fn empty(span: Span) -> Body {
@@ -153,24 +146,26 @@ impl Body {
         }
     }
 
-    /// What the schema names. Anything else is an error.
+    /// What the schema names. Anything else is an error, except in an overridden body: Terraform
+    /// ignores it there, so configurations that work may hold some.
     pub fn content(&self, schema: &BodySchema<'_>) -> (Content, Diagnostics) {
-        let mut diagnostics = Diagnostics::new();
-        let (content, _) = self.split(schema, Others::Refused, true, &mut diagnostics);
+        let (content, rest, mut diagnostics) = self.partial_content(schema);
+        if let Layers::Single(rest) = &*rest.0 {
+            rest.refuse_all(schema, &content, &mut diagnostics);
+        }
         (content, diagnostics)
     }
 
     /// What the schema names, and a body of the rest.
     pub fn partial_content(&self, schema: &BodySchema<'_>) -> (Content, Body, Diagnostics) {
         let mut diagnostics = Diagnostics::new();
-        let (content, rest) = self.split(schema, Others::Kept, true, &mut diagnostics);
+        let (content, rest) = self.split(schema, true, &mut diagnostics);
         (content, rest, diagnostics)
     }
 
     fn split(
         &self,
         schema: &BodySchema<'_>,
-        others: Others,
         is_base: bool,
         diagnostics: &mut Diagnostics,
     ) -> (Content, Body) {
@@ -184,14 +179,11 @@ impl Body {
                         missing.map(|name| missing_argument(name, layer.missing_item_span)),
                     );
                 }
-                if others == Others::Refused {
-                    rest.refuse_all(schema, &content, diagnostics);
-                }
                 (content, rest.into())
             }
             Layers::Overridden { base, over } => {
-                let (content, base) = base.split(schema, others, is_base, diagnostics);
-                let (changes, over) = over.split(schema, others, false, diagnostics);
+                let (content, base) = base.split(schema, is_base, diagnostics);
+                let (changes, over) = over.split(schema, false, diagnostics);
                 (content.overridden_by(changes), Body::overridden(base, over))
             }
         }

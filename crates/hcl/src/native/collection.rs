@@ -34,7 +34,7 @@ impl Parser<'_> {
         self.enclosed(Bracket::Brace, Newlines::Significant, |p| {
             let mut items = Vec::new();
             loop {
-                p.eat(Kind::Newline);
+                p.eat_newlines();
                 if p.eat(Kind::Close(Bracket::Brace)).is_some() {
                     return Some(ExprKind::Object(items));
                 }

@@ -144,7 +144,7 @@ impl<'a> Lexer<'a> {
             self.close(Bracket::Heredoc, length);
             self.emit(Kind::Newline, line_break);
         } else if length + line_break > 0 {
-            self.emit(Kind::RawText, length + line_break);
+            self.raw_text(&rest[..length + line_break]);
         } else {
             // HCL reads no further than a lone carriage return.
             self.emit(Kind::Stray, rest.len());
@@ -156,7 +156,22 @@ impl<'a> Lexer<'a> {
         match length + line_break_length(&rest[length..]) {
             // From a lone carriage return on, HCL takes a bare template as plain text.
             0 => self.emit(Kind::RawText, rest.len()),
-            length => self.emit(Kind::RawText, length),
+            length => self.raw_text(&rest[..length]),
+        }
+    }
+
+    fn raw_text(&mut self, line: &str) {
+        // HCL ends a token one character after a `$` or `%` that nearly ends a line. A strip marker
+        // on the next line then removes the line break and leaves that character.
+        let line_break = match line.as_bytes() {
+            [.., b'$' | b'%', b'$' | b'%', b'\r', b'\n'] => 0,
+            [.., b'$' | b'%', b' ' | b'\t' | b'\r', b'\n'] => 1,
+            [.., b'$' | b'%', b' ' | b'\t', b'\r', b'\n'] => 2,
+            _ => 0,
+        };
+        self.emit(Kind::RawText, line.len() - line_break);
+        if line_break > 0 {
+            self.emit(Kind::RawText, line_break);
         }
     }
 }

@@ -11,7 +11,7 @@ pub(super) struct Parser<'a> {
     source: &'a str,
     origin: &'a Origin,
     lines: LineIndex,
-    /// No comments, no two line breaks in a row, and [`Kind::End`] last.
+    /// No comments, at most two line breaks in a row, and [`Kind::End`] last.
     tokens: Vec<Token>,
     next: usize,
     newlines: Newlines,
@@ -66,11 +66,11 @@ impl<'a> Parser<'a> {
         if self.gave_up {
             return self.tokens.len() - 1;
         }
-        let index = self.next.min(self.tokens.len() - 1);
+        let mut index = self.next.min(self.tokens.len() - 1);
+        while self.newlines == Newlines::Ignored && self.tokens[index].kind == Kind::Newline {
+            index += 1;
+        }
         index
-            + usize::from(
-                self.newlines == Newlines::Ignored && self.tokens[index].kind == Kind::Newline,
-            )
     }
 
     pub fn peek(&self) -> Token {
@@ -90,12 +90,12 @@ impl<'a> Parser<'a> {
         self.at(kind).then(|| self.bump())
     }
 
-    pub fn at_keyword(&self, keyword: &str) -> bool {
-        self.at(Kind::Name) && self.text(self.peek()) == keyword
+    pub fn eat_newlines(&mut self) {
+        while self.eat(Kind::Newline).is_some() {}
     }
 
     pub fn eat_keyword(&mut self, keyword: &str) -> Option<Token> {
-        self.at_keyword(keyword).then(|| self.bump())
+        (self.at(Kind::Name) && self.text(self.peek()) == keyword).then(|| self.bump())
     }
 
     pub fn text(&self, token: Token) -> &'a str {
@@ -281,13 +281,19 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// Also drops all but the first of several blank lines, so that looking past them takes constant time.
 fn without_comments(mut tokens: Vec<Token>, source: &str) -> Vec<Token> {
+    let mut newlines = 0;
     tokens.retain_mut(|token| {
         if token.kind == Kind::Comment && token.text(source).ends_with('\n') {
             token.kind = Kind::Newline;
         }
-        token.kind != Kind::Comment
+        match token.kind {
+            Kind::Comment => return false,
+            Kind::Newline => newlines += 1,
+            _ => newlines = 0,
+        }
+        newlines <= 2
     });
-    tokens.dedup_by(|a, b| a.kind == Kind::Newline && b.kind == Kind::Newline);
     tokens
 }

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use super::parser::Parser;
 use super::token::{Bracket, Kind, Token};
-use crate::{Attribute, Block, Body, Diagnostic, Label, Span};
+use crate::{Attribute, BinaryOp, Block, Body, Diagnostic, Label, Span};
 
 const ITEM_REQUIRED: &str = "Argument or block definition required";
 
@@ -24,7 +24,7 @@ impl Parser<'_> {
         let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
         let mut defined = HashMap::new();
         loop {
-            self.eat(Kind::Newline);
+            self.eat_newlines();
             if self.eat(closer).is_some() {
                 break;
             }
@@ -63,7 +63,10 @@ impl Parser<'_> {
             Kind::Open(Bracket::Quote) => {
                 self.expected("Invalid argument name", "an argument's name, without quotes")
             }
-            Kind::Operator(_) | Kind::Question | Kind::Colon | Kind::Dot if !self.at_comment() => {
+            // A slash is more likely the start of a comment that is never closed.
+            Kind::Operator(_) | Kind::Question | Kind::Colon | Kind::Dot
+                if !self.at(Kind::Operator(BinaryOp::Divide)) =>
+            {
                 let mut error = self.expected(ITEM_REQUIRED, "an argument or a block");
                 error.detail += " To continue an expression on a new line, put it in parentheses.";
                 error
@@ -71,12 +74,10 @@ impl Parser<'_> {
             _ => self.expected(ITEM_REQUIRED, "an argument or a block"),
         });
         self.bump();
-        self.skip_past(Bracket::Brace);
-        while closer == Kind::End && self.bump().kind != Kind::End {}
-    }
-
-    fn at_comment(&self) -> bool {
-        self.text(self.peek()) == "/"
+        match closer {
+            Kind::Close(bracket) => self.skip_past(bracket),
+            _ => while self.bump().kind != Kind::End {},
+        }
     }
 
     fn abandon_item(&mut self, name: Token) {

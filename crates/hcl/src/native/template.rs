@@ -116,16 +116,7 @@ impl<'a> Parser<'a> {
                             pieces.push(Piece::Interpolation(p.expression()));
                             p.close_interpolation(start, closer)
                         } else {
-                            let directive = p.directive()?;
-                            pieces.push(Piece::Directive(
-                                directive,
-                                p.span(token).to(p.span(p.peek())),
-                            ));
-                            p.expect(
-                                SEQUENCE_END,
-                                "Extra characters in template directive",
-                                "the } that ends the directive",
-                            )
+                            p.directive_piece(token, &mut pieces)
                         }
                     });
                     strip_next = close.is_some_and(|close| self.text(close).starts_with('~'));
@@ -165,6 +156,15 @@ impl<'a> Parser<'a> {
             error
         });
         None
+    }
+
+    /// Adds the directive even when its end is wrong, so that its partner is not reported as well.
+    fn directive_piece(&mut self, open: Token, pieces: &mut Vec<Piece<'a>>) -> Option<Token> {
+        let keyword = self.text(self.peek());
+        let directive = self.directive()?;
+        pieces.push(Piece::Directive(directive, self.span(open).to(self.span(self.peek()))));
+        let summary = format!("Extra characters in {keyword} marker");
+        self.expect(SEQUENCE_END, &summary, "the } that ends the directive")
     }
 
     fn directive(&mut self) -> Option<Directive> {

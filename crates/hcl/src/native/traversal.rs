@@ -13,6 +13,10 @@ impl Parser<'_> {
     /// Applies every step that follows to the term just parsed.
     pub(super) fn suffixes(&mut self, mut kind: ExprKind, mut span: Span) -> Expr {
         while let first @ (Kind::Dot | OPEN) = self.peek().kind {
+            // A traversal's own steps are a flat list.
+            if !matches!(kind, ExprKind::Traversal(_)) {
+                self.deepen();
+            }
             let step = self.step();
             let whole = self.since(span);
             if let ExprKind::Traversal(traversal) = &mut kind
@@ -21,7 +25,6 @@ impl Parser<'_> {
                 traversal.steps.push(step);
                 traversal.span = whole;
             } else {
-                self.deepen();
                 let base = Expr::new(kind, span);
                 kind = step.map_or(ExprKind::Invalid, |step| apply(step, first, base));
             }
@@ -81,12 +84,14 @@ impl Parser<'_> {
     }
 
     fn close_index(&mut self, summary: &str) {
-        if self.expect(CLOSE, summary, "a closing bracket").is_none() {
-            self.bump();
-            if !self.recovering {
-                self.skip_past(Bracket::Square);
-            }
+        let found = self.bump();
+        if found.kind == CLOSE || self.recovering {
+            return;
         }
+        self.skip_past(Bracket::Square);
+        // HCL names the place where it resumes, which can be far from the mistake.
+        let detail = format!("An index needs a closing bracket on line {}.", self.line(found));
+        self.report(Diagnostic::error(summary, detail).at(self.last_span()));
     }
 
     /// `.*` takes only the dotted steps that follow.

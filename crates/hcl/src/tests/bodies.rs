@@ -125,7 +125,7 @@ fn just_attributes_refuses_anything_else() {
 fn overrides_replace_arguments_and_whole_block_types() {
     let base = "name = 1\nsize = 1\nrule { a = 1 }\ndynamic rule {}\nresource a b {}";
     for (over, merged) in [
-        ("size = 2", "name=1 size=2 rule{a=1} dynamic/rule{} resource/a/b{}"),
+        ("size = 2\nunknown = 3", "name=1 size=2 rule{a=1} dynamic/rule{} resource/a/b{}"),
         ("rule { b = 2 }", "name=1 size=1 resource/a/b{} rule{b=2}"),
         (r#"{"dynamic": {"rule": {"c": 3}}}"#, "name=1 size=1 resource/a/b{} dynamic/rule{c=3}"),
     ] {
@@ -134,6 +134,12 @@ fn overrides_replace_arguments_and_whole_block_types() {
         assert_eq!((show::content(&content).as_str(), diagnostics.len()), (merged, 0));
         assert_eq!(body.missing_item_span().file, FileId(1));
     }
+}
+
+#[test]
+fn an_override_cannot_supply_a_required_argument() {
+    let body = Body::overridden(parse_either("", FileId(1)), parse_either("name = 1", FileId(2)));
+    assert_eq!(body.content(&schema()).1[0].summary, "Missing required argument");
 }
 
 #[test]

@@ -120,6 +120,9 @@ fn bare_templates() {
         ("", r#""""#),
         ("\u{feff}a \"\\n\" $", r#""a \"\\n\" $""#),
         ("${x}", "(wrap x)"),
+        ("$$\r\n${~x}", r#"<"$$" x>"#),
+        ("5% \n${~x}$\r\n${~x}", r#"<"5% " x "$\r" x>"#),
+        ("a\r${x}", r#""a\r${x}""#),
         ("%{ for k, v in m ~}\n${k}\n%{ endfor ~}\n", r#"<(for k,v m <k "\n">)>"#),
     ] {
         assert_eq!(show::expr(&valid(text, parse_template)), tree);

@@ -1,8 +1,12 @@
 //! Expectations about Terraform were recorded from version 1.15.5.
 
 mod bodies;
+mod errors;
 mod expressions;
+mod json;
+mod robustness;
 mod show;
+mod source;
 
 use crate::{Diagnostics, FileId, Sources};
 
