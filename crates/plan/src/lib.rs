@@ -1,5 +1,7 @@
 //! A plan as plain data, and its saved form. It decides nothing and calls no provider.
 
 mod model;
+mod saved;
 
 pub use model::*;
+pub use saved::{DecodeError, SavedPlan, is_plan};
