@@ -1,0 +1,163 @@
+//! The three ways to own part of a policy: one member of a role, one role, or all of it.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+use terrane_value::Value;
+
+use super::policy::Binding;
+use super::{Parent, Policy, normalized};
+use crate::attributes::{Attributes, sequence};
+use crate::error::{Error, Result, found};
+use crate::runtime::{Context, Incomplete, Lifecycle};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Member,
+    Binding,
+    Policy,
+}
+
+pub struct Grant {
+    pub parent: &'static Parent,
+    pub form: Form,
+}
+
+impl Grant {
+    fn with_id(&self, object: &Value) -> Value {
+        let grant = Binding::of(object, normalized);
+        let mut parts = vec![object.text(self.parent.attribute)];
+        if self.form != Form::Policy {
+            parts.push(&grant.role);
+        }
+        if self.form == Form::Member {
+            parts.extend(grant.members.iter().map(String::as_str));
+        }
+        parts.extend(grant.condition_parts().into_iter().flatten());
+        object.with_entry("id", parts.join("/").into())
+    }
+
+    fn write(&self, context: &Context, planned: &Value) -> Result<Value> {
+        let (target, object) = self.parent.target(context, planned)?;
+        let grant = Binding::of(&object, normalized);
+        let written = match self.form {
+            Form::Member => target.modify(|policy| policy.grant(&grant))?,
+            Form::Binding => {
+                let wanted: HashSet<_> = grant.members.iter().collect();
+                target.modify(|policy| {
+                    policy.revoke(&grant, |member| !wanted.contains(member));
+                    policy.grant(&grant);
+                })?
+            }
+            Form::Policy => {
+                let wanted = Policy::parse(object.text("policy_data")).map_err(|error| {
+                    Error::new(format!("policy_data is not an IAM policy: {error}."))
+                })?;
+                target.modify(|policy| {
+                    *policy = Policy { etag: policy.etag.clone(), ..wanted.clone() }
+                })?
+            }
+        };
+        self.observe(context, &self.with_id(&object), &written)?.ok_or_else(|| {
+            Error::new("Google accepted the policy, but lists the member under another name or not at all.")
+        })
+    }
+
+    /// `object` as `policy` has it, or `None` when its member no longer holds the role.
+    fn observe(&self, context: &Context, object: &Value, policy: &Policy) -> Result<Option<Value>> {
+        let grant = Binding::of(object, normalized);
+        let mut holders = policy.holders(&grant);
+        let mut json =
+            json!({ "etag": policy.etag, "role": grant.role, "condition": grant.condition });
+        match self.form {
+            Form::Member => {
+                match holders.find(|holder| grant.members.contains(&normalized(holder))) {
+                    Some(member) => json["member"] = member.as_str().into(),
+                    None => return Ok(None),
+                }
+            }
+            Form::Binding => json["members"] = holders.map(String::as_str).collect(),
+            Form::Policy => json["policyData"] = policy.to_text().into(),
+        }
+        context.decode(&json, object).map(Some)
+    }
+}
+
+impl Lifecycle for Grant {
+    fn create(&self, context: &Context, planned: &Value) -> Result<Value, Incomplete> {
+        Ok(self.write(context, planned)?)
+    }
+
+    fn read(&self, context: &Context, current: &Value) -> Result<Option<Value>> {
+        let (target, object) = self.parent.target(context, current)?;
+        found(target.get())?.map_or(Ok(None), |policy| self.observe(context, &object, &policy))
+    }
+
+    fn update(&self, context: &Context, _: &Value, planned: &Value) -> Result<Value> {
+        self.write(context, planned)
+    }
+
+    fn delete(&self, context: &Context, prior: &Value) -> Result<()> {
+        let (target, _) = self.parent.target(context, prior)?;
+        let grant = Binding::of(prior, normalized);
+        let written = target.modify(|policy| match self.form {
+            Form::Member => policy.revoke(&grant, |member| grant.members.contains(member)),
+            Form::Binding => policy.revoke(&grant, |_| true),
+            Form::Policy => *policy = Policy { etag: policy.etag.clone(), ..Policy::default() },
+        });
+        found(written).map(drop)
+    }
+
+    /// The id is words: the parent, the role, the member, and the title of the condition if any.
+    fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
+        let (names, form): (&[&str], _) = match self.form {
+            Form::Member => (&["role", "member"], "RESOURCE ROLE MEMBER [CONDITION TITLE]"),
+            Form::Binding => (&["role"], "RESOURCE ROLE [CONDITION TITLE]"),
+            Form::Policy => (&[], "RESOURCE"),
+        };
+        let misshapen = || Error::new(format!("{id:?} does not have the form \"{form}\"."));
+        let (mut words, mut object) = (id.split_whitespace(), blank);
+        for name in [&self.parent.attribute].into_iter().chain(names) {
+            object = object.with_entry(*name, words.next().ok_or_else(misshapen)?.into());
+        }
+        let title = words.collect::<Vec<_>>().join(" ");
+        let (target, object) = self.parent.target(context, &object)?;
+        if title.is_empty() {
+            return Ok(self.with_id(&object));
+        } else if self.form == Form::Policy {
+            return Err(misshapen());
+        }
+        let (policy, grant) = (target.get()?.canonical(), Binding::of(&object, normalized));
+        let conditions: Vec<_> = policy
+            .bindings
+            .iter()
+            .filter(|binding| {
+                binding.role == grant.role
+                    && grant.members.iter().all(|member| binding.members.contains(member))
+            })
+            .filter_map(|binding| binding.condition_parts().filter(|[found, ..]| *found == title))
+            .collect();
+        let [parts] = conditions[..] else {
+            let count = conditions.len();
+            return Err(Error::new(format!(
+                "{count} such grants have a condition titled {title:?}; there must be one."
+            )));
+        };
+        let condition = Value::object(
+            ["title", "description", "expression"].into_iter().zip(parts.map(Value::from)),
+        );
+        Ok(self.with_id(
+            &object.with_entry("condition", sequence(object.attr("condition").ty(), [condition])),
+        ))
+    }
+}
+
+/// The `_iam_policy` data source.
+pub fn look_up(parent: &Parent, context: &Context, config: &Value) -> Result<Value> {
+    let (target, object) = parent.target(context, config)?;
+    let policy = target.get()?;
+    Ok(object
+        .with_entry("id", object.attr(parent.attribute).clone())
+        .with_entry("policy_data", policy.to_text().into())
+        .with_entry("etag", policy.etag.into()))
+}

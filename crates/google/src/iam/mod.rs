@@ -1,0 +1,70 @@
+//! Every `_iam_member`, `_iam_binding` and `_iam_policy` type, for any kind of parent.
+
+mod document;
+mod forms;
+mod parent;
+mod policy;
+
+use terrane_address::Mode;
+use terrane_value::Value;
+
+pub use document::document;
+use forms::{Form, Grant};
+pub use parent::{Fetch, Parent, PolicyLocks};
+use policy::{Policy, normalized};
+
+use crate::runtime::check::{self, Checked};
+use crate::runtime::{Declaration, field};
+
+/// The type that ends in `_iam_` and `form`.
+pub fn declaration(parent: &'static Parent, mode: Mode, form: &str) -> Option<Declaration> {
+    let resource = |form| Declaration::resource_with_late_defaults(Grant { parent, form });
+    let role = || [field("role").replaces(), field("condition").replaces()];
+    let declaration = match (mode, form) {
+        (Mode::Managed, "member") => {
+            resource(Form::Member)
+                .fields(role())
+                .fields([field("member").replaces().check(principal).compare_as(normalized)])
+        }
+        (Mode::Managed, "binding") => resource(Form::Binding).fields(role()).fields([
+            field("members").check(principal).compare_as(normalized),
+            field("etag").follows(&["members"]),
+        ]),
+        (Mode::Managed, "policy") => resource(Form::Policy).fields([
+            field("policy_data").check(policy_text).compare_as(canonical_policy),
+            field("etag").follows(&["policy_data"]),
+        ]),
+        (Mode::Data, "policy") => {
+            Declaration::data(|context, config| forms::look_up(parent, context, config))
+        }
+        _ => return None,
+    };
+    Some(declaration.fields([(parent.rules)(field(parent.attribute).local().replaces())]))
+}
+
+fn principal(value: &Value) -> Checked {
+    const BARE: [&str; 5] =
+        ["allUsers", "allAuthenticatedUsers", "projectOwners", "projectReaders", "projectWriters"];
+    check::text(value, "a principal that is not deleted", |text| !text.starts_with("deleted"))?;
+    check::text(
+        value,
+        "allUsers, allAuthenticatedUsers or a principal with its kind, such as user:EMAIL or serviceAccount:EMAIL",
+        |text| {
+            BARE.contains(&text)
+                || text.split_once(':').is_some_and(|(kind, id)| !kind.is_empty() && !id.is_empty())
+        },
+    )
+}
+
+fn policy_text(value: &Value) -> Checked {
+    let policy = Policy::parse(value.as_str().unwrap_or_default())
+        .map_err(|error| format!("must be an IAM policy in JSON: {error}"))?;
+    let mut members = policy.bindings.iter().flat_map(|binding| &binding.members);
+    members
+        .try_for_each(|member| principal(&member.as_str().into()))
+        .map_err(|fault| format!("has a member that {fault}"))
+}
+
+fn canonical_policy(text: &str) -> String {
+    Policy::parse(text).map_or_else(|_| text.to_owned(), |policy| policy.canonical().to_text())
+}

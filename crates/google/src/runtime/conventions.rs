@@ -1,0 +1,135 @@
+//! Fields that mean the same in every type that has them: location, labels and deletion policy.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+use terrane_provider::{Block, Problem};
+use terrane_value::{Path, Type, Value};
+
+use super::field::Flow;
+use super::wire::with_v1_link;
+use super::{Draft, Field, check, field, same_link};
+use crate::attributes::Attributes;
+use crate::settings::{Attribution, not_set};
+
+const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
+
+/// The rules for these fields, unless a declaration has its own.
+pub fn fields(block: &Block) -> Vec<Field> {
+    let mut fields = vec![
+        field("id").local(),
+        field("project").local().replaces(),
+        field("region").local().replaces().same_if(same_link),
+        field("zone").local().replaces().same_if(same_link),
+        field("self_link").decode(with_v1_link),
+        field("deletion_policy").local(),
+    ];
+    // Only the effective map is sent. The others show the part of it that Terraform manages.
+    for (effective, wire) in
+        [("effective_labels", "labels"), ("effective_annotations", "annotations")]
+    {
+        if block.attribute(effective).is_some() {
+            fields.push(Field { flow: Some(Flow::Both), ..field(effective).wire(wire) });
+            fields.push(field(wire).output().decode(managed_keys));
+        }
+    }
+    fields.push(field("terraform_labels").wire("labels").output().decode(managed_keys));
+    fields.retain(|field| block.attribute(&field.name).is_some());
+    if let Some(timeouts) = block.block("timeouts") {
+        let verbs = timeouts.block.attributes().iter();
+        fields.push(
+            field("timeouts")
+                .local()
+                .fields(verbs.map(|verb| field(&verb.name).check(check::duration))),
+        );
+    }
+    fields
+}
+
+fn managed_keys(all: &Json, prior: &Value) -> Json {
+    let all = all.as_object().into_iter().flatten();
+    all.filter(|(key, _)| prior.get(key).is_some())
+        .map(|(key, value)| (key, value.clone()))
+        .collect()
+}
+
+pub fn provider_project(draft: &mut Draft) -> Result<(), Problem> {
+    if draft.is_create() && draft.config.get("project").is_some_and(Value::is_blank) {
+        if draft.settings.project.is_blank() {
+            let problem = Problem::error("Missing project", not_set("project").to_string());
+            return Err(problem.at(Path::root().attr("project")));
+        }
+        draft.set("project", draft.settings.project.clone());
+    }
+    Ok(())
+}
+
+pub fn provider_deletion_policy(draft: &mut Draft) -> Result<(), Problem> {
+    if draft.config.get("deletion_policy").is_some_and(Value::is_blank) {
+        draft.set("deletion_policy", draft.settings.deletion_policy_or("DELETE"));
+    }
+    Ok(())
+}
+
+/// `terraform_labels` is the provider's default labels under the resource's own.
+pub fn labels(draft: &mut Draft) -> Result<(), Problem> {
+    let (own, defaults) = (draft.planned.attr("labels"), &draft.settings.default_labels);
+    let known = own.is_wholly_known() && defaults.is_wholly_known();
+    let Some(attribution) = draft.settings.attribution.filter(|_| known) else {
+        draft.set_unknown("terraform_labels");
+        draft.set_unknown("effective_labels");
+        return Ok(());
+    };
+    let attributed = match attribution {
+        Attribution::Never => false,
+        Attribution::OnCreation => {
+            draft.is_create()
+                || draft.prior.attr("effective_labels").get(ATTRIBUTION_LABEL).is_some()
+        }
+        Attribution::Always => true,
+    };
+    let mut managed = entries(defaults);
+    managed.extend(attributed.then(|| (ATTRIBUTION_LABEL.into(), "true".into())));
+    managed.extend(entries(own));
+    set_map(draft, "terraform_labels", managed.clone());
+    effective(draft, "terraform_labels", managed, "effective_labels");
+    Ok(())
+}
+
+pub fn annotations(draft: &mut Draft) -> Result<(), Problem> {
+    match draft.planned.attr("annotations") {
+        own if own.is_wholly_known() => {
+            let managed = entries(own);
+            effective(draft, "annotations", managed, "effective_annotations");
+        }
+        _ => draft.set_unknown("effective_annotations"),
+    }
+    Ok(())
+}
+
+type Entries = BTreeMap<Arc<str>, Value>;
+
+/// Keeps the keys that others added, and drops those that Terraform no longer manages.
+fn effective(draft: &mut Draft, managed_name: &str, managed: Entries, name: &str) {
+    let mut all = entries(draft.prior.attr(name));
+    all.retain(|key, _| draft.prior.attr(managed_name).get(key).is_none());
+    all.extend(managed);
+    set_map(draft, name, all);
+}
+
+/// An empty map leaves a new object's attribute unknown and an old one's blank as it was.
+fn set_map(draft: &mut Draft, name: &str, entries: Entries) {
+    if !entries.is_empty() || !draft.prior.attr(name).is_blank() {
+        draft.set(name, Value::map(Type::String, entries));
+    }
+}
+
+fn entries(map: &Value) -> Entries {
+    map.entries()
+        .unwrap_or_default()
+        .iter()
+        .filter(|(_, value)| !value.is_null())
+        .cloned()
+        .collect()
+}

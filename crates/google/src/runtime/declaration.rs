@@ -1,0 +1,169 @@
+//! The behaviour of one type: rules for its fields, and how its objects are made and found.
+
+use serde_json::Value as Json;
+use terrane_address::Mode;
+use terrane_provider::{Block, Problem};
+use terrane_value::Value;
+
+use super::placeholder::{self, Placeholder};
+use super::{Draft, Field, conventions, wire};
+use crate::attributes::Attributes;
+use crate::client::Client;
+use crate::error::{Error, Result};
+use crate::iam::PolicyLocks;
+use crate::settings::Settings;
+
+type Adjustment = fn(&mut Draft) -> Result<(), Problem>;
+type LookUp = Box<dyn Fn(&Context, &Value) -> Result<Value> + Send + Sync>;
+
+#[derive(Default)]
+pub struct Declaration {
+    pub root: Field,
+    pub(super) adjustments: Vec<Adjustment>,
+    lifecycle: Option<Box<dyn Lifecycle>>,
+    look_up: Option<LookUp>,
+}
+
+/// How the objects of a resource type are kept in Google.
+pub trait Lifecycle: Send + Sync {
+    fn create(&self, context: &Context, planned: &Value) -> Result<Value, Incomplete>;
+
+    /// `None` when the object is gone.
+    fn read(&self, context: &Context, current: &Value) -> Result<Option<Value>>;
+
+    fn update(&self, context: &Context, prior: &Value, planned: &Value) -> Result<Value>;
+
+    fn delete(&self, context: &Context, prior: &Value) -> Result<()>;
+
+    /// Fills in enough of a blank object for `read`.
+    fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value>;
+}
+
+/// A failure, with the object that may exist in spite of it.
+pub struct Incomplete {
+    pub object: Option<Value>,
+    pub error: Error,
+}
+
+impl From<Error> for Incomplete {
+    fn from(error: Error) -> Self {
+        Self { object: None, error }
+    }
+}
+
+/// What one call has to work with.
+pub struct Context<'a> {
+    pub client: Client<'a>,
+    pub settings: &'a Settings,
+    pub root: &'a Field,
+    pub policy_locks: &'a PolicyLocks,
+}
+
+impl Context<'_> {
+    /// The object that Google's JSON describes. Fields that are not read come from `known`.
+    pub fn decode(&self, json: &Json, known: &Value) -> Result<Value> {
+        wire::decode(self.root, json, known)
+    }
+}
+
+impl Declaration {
+    /// A resource whose plan shows the provider's project and deletion policy.
+    pub fn resource(lifecycle: impl Lifecycle + 'static) -> Self {
+        Self::resource_with_late_defaults(lifecycle)
+            .adjust(conventions::provider_project)
+            .adjust(conventions::provider_deletion_policy)
+    }
+
+    /// A resource that leaves the provider's defaults to apply.
+    pub fn resource_with_late_defaults(lifecycle: impl Lifecycle + 'static) -> Self {
+        Self { lifecycle: Some(Box::new(lifecycle)), ..Self::default() }
+    }
+
+    pub fn data(
+        look_up: impl Fn(&Context, &Value) -> Result<Value> + Send + Sync + 'static,
+    ) -> Self {
+        Self { look_up: Some(Box::new(look_up)), ..Self::default() }
+    }
+
+    /// For a type that has only a shape.
+    pub fn unchecked() -> Self {
+        Self { lifecycle: Some(Box::new(Placeholder)), ..Self::data(placeholder::look_up) }
+    }
+
+    pub fn fields(self, fields: impl IntoIterator<Item = Field>) -> Self {
+        Self { root: self.root.fields(fields), ..self }
+    }
+
+    pub fn exactly_one_of(self, names: &'static [&'static str]) -> Self {
+        Self { root: self.root.exactly_one_of(names), ..self }
+    }
+
+    /// Adds a function that changes or refuses a plan.
+    pub fn adjust(mut self, adjustment: Adjustment) -> Self {
+        self.adjustments.push(adjustment);
+        self
+    }
+
+    /// Joins the declaration with the type's shape and with the conventions that apply to it.
+    pub fn bind(mut self, mode: Mode, type_name: &str, block: &Block) -> Self {
+        if mode == Mode::Managed {
+            let mut fields = conventions::fields(block);
+            fields.retain(|field| self.root.children.iter().all(|own| own.name != field.name));
+            self.root.children.extend(fields);
+            let has = |names: &[&str]| names.iter().all(|name| block.attribute(name).is_some());
+            if has(&["labels", "terraform_labels", "effective_labels"]) {
+                self.adjustments.push(conventions::labels);
+            }
+            if has(&["annotations", "effective_annotations"]) {
+                self.adjustments.push(conventions::annotations);
+            }
+        }
+        self.root.name = type_name.into();
+        Self { root: self.root.bind(block), ..self }
+    }
+
+    pub fn lifecycle(&self) -> Result<&dyn Lifecycle> {
+        self.lifecycle.as_deref().ok_or_else(|| Error::new("It is not a managed resource."))
+    }
+
+    pub fn look_up(&self, context: &Context, config: &Value) -> Result<Value> {
+        self.look_up.as_ref().ok_or_else(|| Error::new("It is not a data source."))?(
+            context, config,
+        )
+    }
+}
+
+/// Creates, updates or deletes. A failure says what exists after it.
+pub fn apply(
+    lifecycle: &dyn Lifecycle,
+    context: &Context,
+    prior: &Value,
+    planned: &Value,
+    config: &Value,
+) -> Result<Value, Incomplete> {
+    if planned.is_null() {
+        let failed = |error| Incomplete { object: Some(prior.clone()), error };
+        return lifecycle.delete(context, prior).map(|()| planned.clone()).map_err(failed);
+    }
+    // Write-only arguments reach Google from the configuration, and never reach the state.
+    let write_only_from = |object: &Value, source: &Value| {
+        let fields = context.root.children.iter().filter(|field| field.shape.write_only);
+        fields.fold(object.clone(), |object, field| {
+            object.with_entry(field.name.clone(), source.attr(&field.name).clone())
+        })
+    };
+    let wanted = write_only_from(planned, config);
+    let outcome = if prior.is_null() {
+        lifecycle.create(context, &wanted)
+    } else {
+        lifecycle.update(context, prior, &wanted).map_err(|error| {
+            // Some steps of the update may have been taken.
+            let current = lifecycle.read(context, prior).ok().flatten();
+            Incomplete { object: current.or_else(|| Some(prior.clone())), error }
+        })
+    };
+    let storable = |object: Value| write_only_from(&object, planned).unknown_as_null();
+    outcome
+        .map(storable)
+        .map_err(|failed| Incomplete { object: failed.object.map(storable), ..failed })
+}

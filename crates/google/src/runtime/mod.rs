@@ -1,0 +1,21 @@
+//! The vocabulary of declarations, and the one runtime that validates, plans and applies them.
+
+pub mod check;
+mod compare;
+mod conventions;
+mod declaration;
+mod field;
+mod placeholder;
+mod plan;
+mod rest;
+mod stored;
+mod validate;
+mod wire;
+
+pub use compare::same_link;
+pub use declaration::{Context, Declaration, Incomplete, Lifecycle, apply};
+pub use field::{Field, field, link};
+pub use plan::{Draft, plan};
+pub use rest::{Rest, Step};
+pub use stored::upgrade;
+pub use validate::validate;

@@ -1,0 +1,131 @@
+//! Routes the engine's calls to the runtime, and turns errors into problems.
+
+use std::time::Duration;
+
+use terrane_provider::{
+    Answer, Applied, ApplyRequest, Call, PlanRequest, Planned, Problem, Remote, Session, Stored,
+};
+use terrane_value::Value;
+
+use crate::Shared;
+use crate::attributes::Attributes;
+use crate::catalog::Entry;
+use crate::client::Client;
+use crate::error::{Error, Result};
+use crate::runtime::{self, Context, Incomplete, check};
+use crate::settings::Settings;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+
+pub struct GoogleSession {
+    pub shared: std::sync::Arc<Shared>,
+    pub settings: Settings,
+}
+
+impl GoogleSession {
+    /// Runs `work` for the type that `call` names. `verb` names both the failure and the entry of
+    /// the `timeouts` block in `subject` that applies.
+    fn run<T>(
+        &self,
+        call: Call<'_>,
+        verb: &str,
+        subject: &Value,
+        work: impl FnOnce(&Entry, &Context) -> Result<T>,
+    ) -> Answer<T> {
+        let entry = self.shared.catalog.get(call.address.resource.mode, call.type_name());
+        let outcome = entry.and_then(|entry| {
+            let timeout = check::parse_duration(subject.attr("timeouts").text(verb));
+            let context = Context {
+                client: Client {
+                    transport: &*self.shared.transport,
+                    origin: call.address,
+                    timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+                },
+                settings: &self.settings,
+                root: &entry.declaration.root,
+                policy_locks: &self.shared.policy_locks,
+            };
+            work(&entry, &context)
+        });
+        outcome.map_err(|error| problem(call, verb, &error)).into()
+    }
+}
+
+fn problem(call: Call<'_>, verb: &str, error: &Error) -> Problem {
+    Problem::error(format!("Cannot {verb} {}", call.address), error.to_string())
+}
+
+impl Session for GoogleSession {
+    fn upgrade(&self, call: Call<'_>, version: u64, stored: Stored<'_>) -> Answer<Value> {
+        self.run(call, "load the state of", &Value::dynamic(), |entry, context| {
+            if version > entry.schema.version {
+                return Err(Error::new(format!(
+                    "A newer provider wrote it, with schema version {version}; this one has {}.",
+                    entry.schema.version
+                )));
+            }
+            runtime::upgrade(context.root, stored)
+        })
+    }
+
+    fn read(&self, call: Call<'_>, current: &Remote) -> Answer<Remote> {
+        self.run(call, "read", &current.value, |entry, context| {
+            let value = entry.declaration.lifecycle()?.read(context, &current.value)?;
+            let value = value.unwrap_or_else(|| Value::null(context.root.shape.ty.clone()));
+            Ok(Remote { value, private: current.private.clone() })
+        })
+    }
+
+    fn plan(&self, call: Call<'_>, request: PlanRequest<'_>) -> Answer<Planned> {
+        let PlanRequest { prior, config, .. } = request;
+        let planned = self.run(call, "plan", config, |entry, _| {
+            Ok(runtime::plan(&entry.declaration, &self.settings, &prior.value, config))
+        });
+        let Some(planned) = planned.value else {
+            return Answer { value: None, problems: planned.problems };
+        };
+        Answer::from(planned).map(|(value, replace)| {
+            let object = Remote { value, private: prior.private.clone() };
+            Planned { object, replace, lenient: true }
+        })
+    }
+
+    fn apply(&self, call: Call<'_>, request: ApplyRequest<'_>) -> Answer<Applied> {
+        let (prior, planned) = (request.prior, &request.planned.value);
+        let (verb, subject) = match (prior.is_null(), planned.is_null()) {
+            (true, _) => ("create", planned),
+            (_, true) => ("delete", prior),
+            _ => ("update", planned),
+        };
+        let mut failure = None;
+        let mut answer = self.run(call, verb, subject, |entry, context| {
+            let lifecycle = entry.declaration.lifecycle()?;
+            match runtime::apply(lifecycle, context, prior, planned, request.config) {
+                Ok(value) => Ok(value),
+                Err(Incomplete { object: None, error }) => Err(error),
+                Err(Incomplete { object: Some(value), error }) => {
+                    failure = Some(problem(call, verb, &error));
+                    Ok(value)
+                }
+            }
+        });
+        answer.problems.extend(failure);
+        // Google respells links and reports zero for what was unset, and the official provider's
+        // state records both.
+        answer.map(|value| Applied {
+            object: Remote { value, private: request.planned.private.clone() },
+            lenient: true,
+        })
+    }
+
+    fn import(&self, call: Call<'_>, id: &str) -> Answer<Remote> {
+        self.run(call, "import", &Value::dynamic(), |entry, context| {
+            let object = context.root.blank_object();
+            entry.declaration.lifecycle()?.import(context, id, object).map(Remote::new)
+        })
+    }
+
+    fn read_data(&self, call: Call<'_>, config: &Value) -> Answer<Value> {
+        self.run(call, "read", config, |entry, context| entry.declaration.look_up(context, config))
+    }
+}

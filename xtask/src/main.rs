@@ -1,0 +1,24 @@
+//! Chores of the project that need tools which building and testing it do not.
+
+mod shapes;
+
+use std::process::ExitCode;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+
+  shapes    regenerate crates/google/shapes.txt from the official Google provider";
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let outcome = match arguments.as_slice() {
+        [command] if command == "shapes" => shapes::regenerate(),
+        _ => Err(USAGE.into()),
+    };
+    if let Err(error) = outcome {
+        eprintln!("{error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
