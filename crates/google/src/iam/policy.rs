@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use terrane_value::Value;
+use terrane_value::{Value, json};
 
 use crate::attributes::Attributes;
 
@@ -64,7 +64,7 @@ impl Policy {
     pub fn to_text(&self) -> String {
         let policy = Self { etag: String::new(), ..self.clone() };
         let text = serde_json::to_string(&policy).expect("a policy has only text keys");
-        text.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
+        json::escape_html(&text)
     }
 
     /// One binding for each role and condition, sorted, with each member spelt by `spell`.

@@ -126,8 +126,9 @@ fn update_secondary_ranges(
     prior: &Value,
     planned: &Value,
 ) -> Result<()> {
-    let identity =
-        |range: &Value| (range.attr("range_name").clone(), range.attr("ip_cidr_range").clone());
+    fn identity(range: &Value) -> (&str, &str) {
+        (range.text("range_name"), range.text("ip_cidr_range"))
+    }
     let (old, new) = (prior.items(SECONDARY), planned.items(SECONDARY));
     let wanted: HashSet<_> = new.iter().map(identity).collect();
     let kept: Vec<_> =
