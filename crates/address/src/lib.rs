@@ -6,6 +6,8 @@ mod provider;
 mod reference;
 mod resource;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use module::*;
 pub use provider::*;
