@@ -9,6 +9,9 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use super::{Result, StoreError};
 
 const FORMAT_VERSION: i32 = 1;
+#[cfg(unix)]
+const PRIVATE: u32 = 0o600;
+const SCHEMA: &str = include_str!("schema.sql");
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"Trrn");
 /// How long a request waits for another process that is using the store.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -26,25 +29,37 @@ pub fn open(path: &Path) -> Result<Connection> {
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => damaged(error.to_string()),
         _ => inaccessible(error.to_string()),
     };
-    create_private(path).map_err(|error| inaccessible(error.to_string()))?;
+    let blame_file = |error: std::io::Error| inaccessible(error.to_string());
+    create_private(path).map_err(blame_file)?;
+    // SQLite gives special meanings to relative names such as `:memory:` and `file:x`.
+    let absolute = std::path::absolute(path).map_err(blame_file)?;
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let mut connection = Connection::open_with_flags(path, flags).map_err(explain)?;
+    let mut connection = Connection::open_with_flags(absolute, flags).map_err(explain)?;
     connection.busy_timeout(BUSY_TIMEOUT).map_err(explain)?;
 
     // Nothing is written before the file is known to be ours.
-    let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema), \
+    let header = "SELECT application_id, user_version, \
+                  (SELECT count(sql) FROM sqlite_schema), \
                   (SELECT * FROM pragma_quick_check(1)) \
                   FROM pragma_application_id, pragma_user_version";
     let header: (i32, i32, i32, String) =
         connection.query_row(header, [], |row| row.try_into()).map_err(explain)?;
     match header {
         (.., check) if check != "ok" => return Err(damaged(check.replace('\n', " "))),
-        (0, 0, 0, _) | (APPLICATION_ID, FORMAT_VERSION, ..) => {}
+        (0, 0, 0, _) => {}
+        (APPLICATION_ID, FORMAT_VERSION, parts, _)
+            if parts >= SCHEMA.matches("CREATE ").count() as i32 => {}
+        (APPLICATION_ID, FORMAT_VERSION, ..) => {
+            return Err(damaged("tables are missing".to_owned()));
+        }
         (APPLICATION_ID, found, ..) if found > FORMAT_VERSION => {
             return Err(StoreError::Newer { path: path.into(), found, supported: FORMAT_VERSION });
         }
         _ => return Err(damaged("it holds another program's database".to_owned())),
     }
+    #[cfg(unix)]
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(PRIVATE))
+        .map_err(blame_file)?;
     // In WAL mode a commit has reached the operating system when it returns, so it outlives the
     // process without a flush to disk.
     (connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"))
@@ -60,7 +75,7 @@ pub fn open(path: &Path) -> Result<Connection> {
 fn create_private(path: &Path) -> std::io::Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, PRIVATE);
     match options.write(true).create_new(true).open(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
@@ -72,7 +87,7 @@ fn prepare(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     if transaction.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))? == 0 {
-        transaction.execute_batch(include_str!("schema.sql"))?;
+        transaction.execute_batch(SCHEMA)?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
     }

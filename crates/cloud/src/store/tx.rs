@@ -179,6 +179,10 @@ impl<'a> Tx<'a> {
         let Some(reader) = self.origin else { return Ok(()) };
         for Fact { object, element, present, origin } in self.facts.take() {
             let element = element.unwrap_or_default();
+            // An object that was once sought in vain under an alias is not absent any more.
+            let sql = "DELETE FROM reliances WHERE reader = ? \
+                       AND object IN (SELECT alias FROM aliases WHERE object = ?)";
+            self.run(sql, (reader, &object))?;
             if origin.as_deref() == Some(reader) {
                 let sql = "DELETE FROM reliances WHERE reader = ? AND object = ? AND element = ?";
                 self.run(sql, (reader, object, element))?;

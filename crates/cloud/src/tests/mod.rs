@@ -1,8 +1,19 @@
 //! Tests that speak to a cloud as a client does. No expected value comes from live Google Cloud:
 //! each refusal names the public source on which it rests.
 
+mod accounts;
+mod firewalls;
+mod growth;
 mod networks;
+mod policies;
+mod projects;
+mod protocol;
+mod provenance;
+mod secrets;
+mod store;
+mod subnetworks;
 
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -14,6 +25,10 @@ use crate::{Cloud, ORIGIN_HEADER, Options};
 const COMPUTE: &str = "https://compute.googleapis.com/compute/v1/projects/acme-app";
 /// The start of the links that Compute gives.
 const LINK: &str = "https://www.googleapis.com/compute/v1/projects/acme-app";
+const ACCOUNTS: &str = "https://iam.googleapis.com/v1/projects/acme-app/serviceAccounts";
+const PROJECT: &str = "https://cloudresourcemanager.googleapis.com/v1/projects/acme-app";
+const SECRETS: &str = "https://secretmanager.googleapis.com/v1/projects/acme-app/secrets";
+const EMAIL: &str = "worker@acme-app.iam.gserviceaccount.com";
 
 /// A clock stopped at 2030-01-01T00:00:00Z, and ids that count.
 fn options() -> Options {
@@ -39,7 +54,7 @@ impl Client {
     }
 
     fn of(cloud: Cloud) -> Self {
-        Self { cloud, origin: None }
+        Self { cloud, origin: Some("test") }
     }
 
     /// Sends a request written as `VERB URL`.
@@ -84,10 +99,29 @@ impl Client {
         assert_eq!(error["code"], code);
         let mut after = self.cloud.objects().unwrap();
         // A project that the request names springs into being all the same.
-        if after.len() > before.len() && !before.iter().any(|o| o.name.ends_with("/default")) {
-            after.retain(|object| before.iter().any(|old| old.name == object.name));
-        }
+        let known: BTreeSet<_> = before.iter().map(|object| &object.name).collect();
+        after.retain(|object| object.origin.is_some() || known.contains(&object.name));
         assert!(before == after, "{line} {body} changed the cloud");
+    }
+
+    fn create_account(&self, id: &str) -> Value {
+        self.ok(&format!("POST {ACCOUNTS}"), json!({"accountId": id}))
+    }
+
+    fn create_secret(&self, id: &str) -> Value {
+        self.ok(&format!("POST {SECRETS}?secretId={id}"), json!({"replication": {"automatic": {}}}))
+    }
+
+    fn project_policy(&self) -> Value {
+        let options = json!({"options": {"requestedPolicyVersion": 3}});
+        self.ok(&format!("POST {PROJECT}:getIamPolicy"), options)
+    }
+
+    /// Adds a grant to the project by reading, modifying and writing its policy.
+    fn grant(&self, role: &str, member: &str) {
+        let mut policy = self.project_policy();
+        policy["bindings"].as_array_mut().unwrap().push(json!({"role": role, "members": [member]}));
+        self.ok(&format!("POST {PROJECT}:setIamPolicy"), json!({"policy": policy}));
     }
 
     fn create_network(&self, name: &str) {

@@ -72,7 +72,9 @@ pub static SUBNETWORK: Kind = Kind {
     before_delete: |_, subnetwork| match subnetwork.owner {
         None => Ok(()),
         Some(_) => {
-            Err(Refusal::invalid("Cannot delete auto subnetwork from an auto subnet mode network."))
+            let why = "Cannot delete auto subnetwork from an auto subnet mode network.";
+            Err(Refusal::invalid(format!("Invalid resource usage: '{why}'."))
+                .reason("invalidResourceUsage"))
         }
     },
     ..kind("Subnetwork", "projects/*/regions/*/subnetworks")
