@@ -95,3 +95,6 @@ fn uuid_v5(args: &Args) -> Outcome {
     };
     Ok(Uuid::new_v5(&namespace, args.string(1)?.as_bytes()).to_string().into())
 }
+
+#[cfg(test)]
+mod tests;

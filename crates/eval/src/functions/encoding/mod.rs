@@ -128,3 +128,6 @@ fn json_encode(args: &Args) -> Outcome {
     };
     Ok(Value::unknown(Type::String).refine().string_prefix_full(opening).build())
 }
+
+#[cfg(test)]
+mod tests;

@@ -120,3 +120,6 @@ fn file_set(args: &Args) -> Outcome {
     }
     Ok(Value::set(Type::String, files))
 }
+
+#[cfg(test)]
+mod tests;

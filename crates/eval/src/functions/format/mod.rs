@@ -94,3 +94,6 @@ fn render(format: &str, values: &[Value]) -> Result<String, FunctionError> {
     }
     Ok(text + rest)
 }
+
+#[cfg(test)]
+mod tests;

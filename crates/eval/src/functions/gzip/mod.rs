@@ -21,3 +21,6 @@ pub(super) fn compress(input: &[u8]) -> Vec<u8> {
     output.extend((input.len() as u32).to_le_bytes());
     output
 }
+
+#[cfg(test)]
+mod tests;

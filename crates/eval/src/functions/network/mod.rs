@@ -98,3 +98,6 @@ fn subnets(args: &Args) -> Outcome {
     }
     Ok(Value::list(Type::String, results))
 }
+
+#[cfg(test)]
+mod tests;

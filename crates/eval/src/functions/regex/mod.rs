@@ -155,3 +155,6 @@ fn reference(text: &str) -> Option<(&str, &str)> {
     let rest = if braced.is_some() { rest.strip_prefix('}')? } else { rest };
     (!name.is_empty()).then_some((name, rest))
 }
+
+#[cfg(test)]
+mod tests;

@@ -49,3 +49,6 @@ fn compare(args: &Args) -> Outcome {
     let order = moment(args, 0, &LOOSE_RFC_3339)?.compare(moment(args, 1, &LOOSE_RFC_3339)?);
     Ok((order as i64).into())
 }
+
+#[cfg(test)]
+mod tests;

@@ -28,3 +28,6 @@ fn yaml_encode(args: &Args) -> Outcome {
     }
     Ok(encode::document(&args[0]).into())
 }
+
+#[cfg(test)]
+mod tests;

@@ -180,3 +180,6 @@ fn title_case(c: char) -> char {
         _ => upper_case(c),
     }
 }
+
+#[cfg(test)]
+mod tests;
