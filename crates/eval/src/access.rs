@@ -18,15 +18,18 @@ pub fn attribute(object: &Value, name: &str, span: Span) -> Result<Value, Diagno
 
 /// An error that is cheap to raise, since `try` and `can` discard most of them.
 pub(crate) struct Fault {
-    pub summary: &'static str,
+    pub summary: Cow<'static, str>,
     pub detail: Cow<'static, str>,
     /// A name that was not found, and where it was looked for.
     pub missing: Option<Box<(Arc<str>, Value)>>,
 }
 
 impl Fault {
-    pub fn new(summary: &'static str, detail: impl Into<Cow<'static, str>>) -> Fault {
-        Fault { summary, detail: detail.into(), missing: None }
+    pub fn new(
+        summary: impl Into<Cow<'static, str>>,
+        detail: impl Into<Cow<'static, str>>,
+    ) -> Fault {
+        Fault { summary: summary.into(), detail: detail.into(), missing: None }
     }
 
     fn missing(mut self, name: &str, within: &Value) -> Fault {

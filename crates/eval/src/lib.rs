@@ -10,6 +10,8 @@ mod functions;
 mod scope;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod type_constraint;
 
 pub use access::{attribute, index};

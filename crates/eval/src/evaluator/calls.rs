@@ -4,7 +4,7 @@
 use terrane_hcl::{Call, Expr, ExprKind, Span, TemplatePart, did_you_mean};
 use terrane_value::{Type, Value};
 
-use super::{Evaluator, Fault, WITHHELD};
+use super::{Evaluator, Fault};
 use crate::functions::{self, Function, FunctionError};
 use crate::{Scope, terraform_provider_function, type_constraint};
 
@@ -118,7 +118,7 @@ impl Evaluator<'_> {
     }
 
     fn blame(&mut self, site: &Site, error: FunctionError, secret: bool) -> Value {
-        let reason = if secret && error.may_quote { WITHHELD } else { &error.message };
+        let reason = error.discreet.filter(|_| secret).unwrap_or(error.message);
         let name = &site.call.name;
         match error.argument.and_then(|index| Some((index, site.function.param(index)?))) {
             Some((index, param)) => {
@@ -175,7 +175,7 @@ impl Evaluator<'_> {
             Ok(parsed) => parsed,
             Err(errors) => {
                 for error in errors {
-                    let fault = Fault::new("Invalid type specification", error.detail.clone());
+                    let fault = Fault::new(error.summary.clone(), error.detail.clone());
                     self.fail(fault, error.subject.unwrap_or(constraint.span), constraint);
                 }
                 return Value::dynamic();

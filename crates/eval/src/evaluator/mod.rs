@@ -10,14 +10,12 @@ mod iteration;
 mod operators;
 mod splat;
 mod template;
-#[cfg(test)]
-mod tests;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use terrane_hcl::{Diagnostics, Expr, ExprKind, JsonString, Span, Traversal};
-use terrane_value::{Type, Value, convert};
+use terrane_value::{Marks, Type, Value, convert};
 
 use crate::Scope;
 use crate::access::{self, Fault};
@@ -25,9 +23,6 @@ use crate::describe::describe;
 
 /// A loop can raise one error for each element. The rest would add nothing.
 const MAX_ERRORS_PER_PLACE: usize = 10;
-
-/// Stands in for a reason that could quote a marked value.
-const WITHHELD: &str = "the reason is not shown, as it could reveal a sensitive or ephemeral value";
 
 pub fn evaluate(expr: &Expr, scope: &dyn Scope) -> Result<Value, Diagnostics> {
     Evaluator::new(Some(scope)).run(expr)
@@ -50,7 +45,7 @@ pub(crate) struct Binding {
     pub value: Value,
     /// The marks of the collection. They go on the loop's result and not on its variables, which
     /// must stay out of messages all the same.
-    pub inherited: terrane_value::Marks,
+    pub inherited: Marks,
 }
 
 /// An error, with what it takes to describe the values involved should it reach the user.

@@ -17,6 +17,7 @@ impl Evaluator<'_> {
     }
 
     fn spread(&mut self, source: &Value, span: Span, each: &[SplatStep], expr: &Expr) -> Value {
+        let before = self.failures.len();
         let result = match source.ty() {
             Type::List(_) | Type::Set(_) | Type::Tuple(_) if source.is_null() => {
                 let fault = Fault::new("Splat of null value", "This list, set or tuple is null.");
@@ -31,6 +32,10 @@ impl Evaluator<'_> {
                 if source.refinement().is_not_null() { wrapped } else { Value::dynamic() }
             }
         };
+        if !source.marks().is_empty() {
+            // A suggested name would come from inside the marked value.
+            self.failures[before..].iter_mut().for_each(|failure| failure.fault.missing = None);
+        }
         result.with_marks(source.marks())
     }
 

@@ -14,12 +14,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("keys", &[any("inputMap").allow_unknown().allow_marked()], ANY, keys),
     Function::new(
         "lookup",
-        &[any("inputMap").allow_marked(), string("key").allow_marked()],
+        &[
+            any("inputMap").allow_unknown().allow_marked(),
+            string("key").allow_unknown().allow_marked(),
+        ],
         ANY,
         lookup,
     )
     .variadic(any("default").allow_undecided().allow_marked())
-    .typed_by(lookup_type)
     .may_be_null(),
     Function::new("map", &[], ANY, |_| Err(FunctionError::new(NO_MAP)))
         .variadic(any("vals").allow_undecided()),
@@ -87,9 +89,13 @@ fn not_found(args: &Args, key: &str) -> FunctionError {
 }
 
 fn lookup(args: &Args) -> Outcome {
+    let marks = args[0].marks() | args[1].marks();
+    if !args[0].is_known() || !args[1].is_known() {
+        return Ok(Value::unknown(lookup_type(args)?).with_marks(marks));
+    }
     let (default, key) = (lookup_default(args)?, args.string(1)?);
     let found = args[0].get(key).or(default.as_ref()).ok_or_else(|| not_found(args, key))?;
-    Ok(found.with_marks(args[0].marks() | args[1].marks()))
+    Ok(found.with_marks(marks))
 }
 
 fn lookup_type(args: &Args) -> Result<Type, FunctionError> {

@@ -22,16 +22,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .variadic(number("numbers")),
     Function::new("min", &[], NUMBER, |args| extreme(args, Ordering::Less))
         .variadic(number("numbers")),
-    Function::new(
-        "parseint",
-        &[any("number").allow_marked(), number("base").allow_marked()],
-        NUMBER,
-        parse_int,
-    )
-    .typed_by(|args| match args[0].ty() {
-        Type::String => Ok(Type::Number),
-        _ => Err(args.wrong_type(0, "a string")),
-    }),
+    Function::new("parseint", &[any("number"), number("base")], NUMBER, parse_int).typed_by(
+        |args| match args[0].ty() {
+            Type::String => Ok(Type::Number),
+            _ => Err(args.wrong_type(0, "a string")),
+        },
+    ),
     Function::new("pow", &[number("num"), number("power")], NUMBER, |args| {
         Ok(Number::from_f64(power(float(args, 0)?, float(args, 1)?))?.into())
     }),
@@ -65,7 +61,7 @@ fn power(base: f64, exponent: f64) -> f64 {
     let mut result = match size - whole {
         0.0 => 1.0,
         _ if size == 0.5 => base.sqrt(),
-        fraction => (fraction * libm::log(base)).exp(),
+        fraction => exp(fraction * libm::log(base)),
     };
     let (mut square, mut bits) = (base, whole as u64);
     while bits != 0 {
@@ -77,6 +73,19 @@ fn power(base: f64, exponent: f64) -> f64 {
         _ if exponent < 0.0 => result.recip(),
         _ => result,
     }
+}
+
+/// As Go computes it on x86-64: a Taylor series for a sixteenth of the reduced argument, then four
+/// squarings.
+fn exp(x: f64) -> f64 {
+    const LN_2_HIGH: f64 = 0.693_147_180_559_663;
+    const LN_2_LOW: f64 = 2.823_529_056_303_157_7e-13;
+    let twos = (x * std::f64::consts::LOG2_E).round_ties_even();
+    let small = twos.mul_add(-LN_2_LOW, twos.mul_add(-LN_2_HIGH, x)) / 16.0;
+    let factorials = [40320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0];
+    let series = factorials.into_iter().fold(0.0, |sum, n: f64| small.mul_add(sum, n.recip()));
+    let less_one = (0..3).fold(small * series, |y, _| y * (y + 2.0));
+    libm::ldexp(less_one.mul_add(less_one + 2.0, 1.0), twos as i32)
 }
 
 fn extreme(args: &Args, wanted: Ordering) -> Outcome {
@@ -104,8 +113,7 @@ fn parse_int(args: &Args) -> Outcome {
     let size = size.ok_or_else(|| {
         FunctionError::argument(0, format!("{text:?} is not an integer in base {base}"))
     })?;
-    let number = Number::from_big_int(if text.starts_with('-') { -size } else { size })?;
-    Ok(Value::from(number).with_marks(args.marks()))
+    Ok(Number::from_big_int(if text.starts_with('-') { -size } else { size })?.into())
 }
 
 fn range(args: &Args) -> Outcome {

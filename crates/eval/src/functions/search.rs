@@ -90,19 +90,22 @@ fn contains(args: &Args) -> Outcome {
     Ok(answer)
 }
 
-/// A set of strings or numbers is in order, with any null last.
+/// A binary search, for a set and a value with no unknowns in them.
 fn search_set(set: &Value, wanted: &Value) -> Option<bool> {
     let Data::Set(elements) = set.data() else { return None };
-    let position =
-        match (wanted.data(), set.ty().element()?) {
-            _ if !set.is_wholly_known() => return None,
-            (Data::String(text), Type::String) => elements
-                .partition_point(|other| other.as_str().is_some_and(|other| other < &**text)),
-            (Data::Number(number), Type::Number) => elements
-                .partition_point(|other| other.as_number().is_some_and(|other| other < number)),
-            _ => return None,
-        };
-    Some(elements.get(position) == Some(wanted))
+    if !set.is_wholly_known() || !wanted.is_wholly_known() {
+        return None;
+    }
+    if set.ty().element() != Some(wanted.ty()) {
+        return Some(false);
+    }
+    // Different values can tie in a set's order, and then they stay as they were given.
+    let not_after = |a: &Value, b: &Value| {
+        Value::set(wanted.ty().clone(), [a.clone(), b.clone()]).children().next() == Some(a)
+    };
+    let first = elements.partition_point(|element| !not_after(wanted, element));
+    let mut ties = elements[first..].iter().take_while(|element| not_after(element, wanted));
+    Some(ties.any(|element| element == wanted))
 }
 
 fn element(args: &Args) -> Outcome {

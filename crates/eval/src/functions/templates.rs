@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use terrane_hcl::{
-    Diagnostic, Diagnostics, Expr, Sources, Traversal, is_identifier, parse_template,
-};
+use terrane_hcl::{Diagnostic, Expr, Sources, Traversal, is_identifier, parse_template};
 use terrane_value::{Type, Value, convert};
 
+use super::files::read_text;
 use super::{ANY, Args, Function, FunctionError, Outcome, STRING, any, string};
 use crate::evaluator::evaluate_template;
 use crate::{Clock, ProviderFunction, Scope};
@@ -23,9 +22,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn template_file(args: &Args) -> Outcome {
     let path = args.string(0)?;
-    let text = std::fs::read_to_string(path)
-        .map_err(|error| FunctionError::argument(0, format!("cannot read {path:?}: {error}")))?;
-    Template::parse(path, &text)?.render(args)
+    Template::parse(path, &read_text(path)?)?.render(args)
 }
 
 fn template_string(args: &Args) -> Outcome {
@@ -45,7 +42,7 @@ impl Template {
         let mut sources = Sources::default();
         let (expr, errors) = parse_template(text, sources.add(name, text));
         if errors.has_errors() {
-            return Err(explain(&errors, &sources));
+            return Err(FunctionError::in_text(&errors, &sources));
         }
         Ok(Template { sources, expr })
     }
@@ -62,22 +59,13 @@ impl Template {
             missing = missing.take().or_else(|| scope.resolve(traversal).err());
         });
         if let Some(error) = missing {
-            return Err(explain(&error.into(), &self.sources).blame(1));
+            return Err(FunctionError::in_text(&error.into(), &self.sources).blame(1));
         }
         match evaluate_template(&self.expr, &scope) {
             Ok(result) if result.is_null() => Err(FunctionError::new("the template gives null")),
-            result => result.map_err(|errors| explain(&errors, &self.sources)),
+            result => result.map_err(|errors| FunctionError::in_text(&errors, &self.sources)),
         }
     }
-}
-
-/// The first error in a text that the caller never sees, with its place.
-pub(super) fn explain(errors: &Diagnostics, sources: &Sources) -> FunctionError {
-    let message = errors.iter().find(|error| error.is_error()).map(|error| {
-        let place = error.subject.map(|span| sources.describe(span) + ": ").unwrap_or_default();
-        place + error.to_string().trim_end_matches('.')
-    });
-    FunctionError::new(message.unwrap_or_default())
 }
 
 struct TemplateScope<'a> {

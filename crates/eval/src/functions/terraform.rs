@@ -6,7 +6,6 @@ use terrane_hcl::{Sources, is_identifier, parse_file, quote};
 use terrane_value::{Data, Entry, Type, Value};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::templates::explain;
 use super::{FunctionError, Outcome, ProviderFunction, ProviderParameter};
 use crate::evaluate_constant;
 
@@ -45,7 +44,11 @@ fn decode_tfvars(source: &Value) -> Outcome {
             Err(more) => errors.append(more),
         }
     }
-    if errors.has_errors() { Err(explain(&errors, &sources)) } else { Ok(Value::object(entries)) }
+    if errors.has_errors() {
+        Err(FunctionError::in_text(&errors, &sources))
+    } else {
+        Ok(Value::object(entries))
+    }
 }
 
 fn unknown_text() -> Outcome {
@@ -56,9 +59,10 @@ fn encode_expr(value: &Value) -> Outcome {
     if !value.is_wholly_known() {
         return unknown_text();
     }
-    let mut text = String::new();
-    write_value(&mut text, value, 0);
-    Ok(text.into())
+    let mut writer = Writer::default();
+    writer.value(value);
+    writer.end_line();
+    Ok(writer.text.trim_end_matches('\n').into())
 }
 
 fn encode_tfvars(value: &Value) -> Outcome {
@@ -70,47 +74,82 @@ fn encode_tfvars(value: &Value) -> Outcome {
     if let Some((name, _)) = entries.iter().find(|(name, _)| !is_identifier(name)) {
         return Err(FunctionError::new(format!("{name:?} cannot name a variable")));
     }
-    let mut text = String::new();
-    write_entries(&mut text, entries, 0);
-    Ok(text.into())
+    let mut writer = Writer::default();
+    writer.entries(entries);
+    Ok(writer.text.into())
 }
 
-fn write_value(text: &mut String, value: &Value, depth: usize) {
-    match value.data() {
-        Data::Null(_) | Data::Unknown(..) => text.push_str("null"),
-        Data::Bool(truth) => text.push_str(&truth.to_string()),
-        Data::Number(number) => text.push_str(&number.to_string()),
-        Data::String(string) => text.push_str(&quote(string)),
-        Data::List(items) | Data::Set(items) | Data::Tuple(items) => {
-            text.push('[');
-            for (index, item) in items.iter().enumerate() {
-                text.push_str(if index == 0 { "" } else { ", " });
-                write_value(text, item, depth);
+/// Writes values in the layout of `fmt`.
+#[derive(Default)]
+struct Writer {
+    text: String,
+    line: String,
+    /// The brackets that `line` opens, less those that it closes.
+    opened: isize,
+    /// For each level of indentation, how many of the brackets that began it are still open.
+    levels: Vec<isize>,
+}
+
+impl Writer {
+    fn value(&mut self, value: &Value) {
+        match value.data() {
+            Data::Null(_) | Data::Unknown(..) => self.line += "null",
+            Data::Bool(truth) => self.line += &truth.to_string(),
+            Data::Number(number) => self.line += &number.to_string(),
+            Data::String(string) => self.line += &quote(string),
+            Data::List(items) | Data::Set(items) | Data::Tuple(items) => {
+                self.bracket('[', 1);
+                for (index, item) in items.iter().enumerate() {
+                    self.line += if index == 0 { "" } else { ", " };
+                    self.value(item);
+                }
+                self.bracket(']', -1);
             }
-            text.push(']');
-        }
-        Data::Map(entries) | Data::Object(entries) if entries.is_empty() => text.push_str("{}"),
-        Data::Map(entries) | Data::Object(entries) => {
-            text.push_str("{\n");
-            write_entries(text, entries, depth + 1);
-            text.push_str(&"  ".repeat(depth));
-            text.push('}');
+            Data::Map(entries) | Data::Object(entries) => {
+                self.bracket('{', 1);
+                if !entries.is_empty() {
+                    self.end_line();
+                }
+                self.entries(entries);
+                self.bracket('}', -1);
+            }
         }
     }
-}
 
-/// As `fmt` does, this aligns the `=` of consecutive entries that take one line each.
-fn write_entries(text: &mut String, entries: &[Entry], depth: usize) {
-    let label = |name: &str| if is_identifier(name) { name.into() } else { quote(name) };
-    let width = |label: &str| label.graphemes(true).count();
-    for run in entries.chunk_by(|a, b| is_one_line(&a.1) && is_one_line(&b.1)) {
-        let widest = run.iter().map(|(name, _)| width(&label(name))).max().unwrap_or(0);
-        for (name, value) in run {
-            let label = label(name);
-            let (indent, padding) = ("  ".repeat(depth), " ".repeat(widest - width(&label)));
-            text.extend([&indent, &label, &padding, " = "]);
-            write_value(text, value, depth);
-            text.push('\n');
+    /// Aligns the `=` of consecutive entries that take one line each.
+    fn entries(&mut self, entries: &[Entry]) {
+        let label = |name: &str| if is_identifier(name) { name.into() } else { quote(name) };
+        let width = |label: &str| label.graphemes(true).count();
+        for run in entries.chunk_by(|a, b| is_one_line(&a.1) && is_one_line(&b.1)) {
+            let widest = run.iter().map(|(name, _)| width(&label(name))).max().unwrap_or(0);
+            for (name, value) in run {
+                let label = label(name);
+                self.line.extend([&label, &" ".repeat(widest - width(&label)), " = "]);
+                self.value(value);
+                self.end_line();
+            }
+        }
+    }
+
+    fn bracket(&mut self, bracket: char, change: isize) {
+        self.line.push(bracket);
+        self.opened += change;
+    }
+
+    fn end_line(&mut self) {
+        let mut opened = std::mem::take(&mut self.opened);
+        while opened < 0
+            && let Some(level) = self.levels.pop()
+        {
+            opened += level;
+            if opened > 0 {
+                self.levels.push(std::mem::take(&mut opened));
+            }
+        }
+        let line = std::mem::take(&mut self.line);
+        self.text.extend([&"  ".repeat(self.levels.len()), &line, "\n"]);
+        if opened > 0 {
+            self.levels.push(opened);
         }
     }
 }
