@@ -117,6 +117,18 @@ impl Body {
         Body(Arc::new(Layers::Overridden { base, over }))
     }
 
+    /// This body with the items of a block inside it, as Terraform's `_` block asks.
+    pub fn joined(&self, inner: &Body, diagnostics: &mut Diagnostics) -> Body {
+        let (Content { mut attributes, mut blocks, .. }, more) = (self.items(), inner.items());
+        attributes.extend(more.attributes);
+        blocks.extend(more.blocks);
+        let json = self.base().json.as_ref().map(|shape| shape.report_misfits(diagnostics));
+        if json.is_none() {
+            json::drop_repeats(&mut attributes, "Duplicate argument", diagnostics);
+        }
+        Layer { attributes, blocks, missing_item_span: self.missing_item_span(), json }.into()
+    }
+
     pub(crate) fn native(attributes: Vec<Attribute>, blocks: Vec<Block>, opener: Span) -> Body {
         Layer { attributes, blocks, missing_item_span: opener.at_start(), json: None }.into()
     }

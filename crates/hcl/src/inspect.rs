@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Call, Diagnostics, Expr, ExprKind, ObjectItem, ObjectKey, SplatStep, TemplatePart, Traversal,
+    Call, Diagnostics, Expr, ExprKind, ObjectItem, ObjectKey, SplatStep, Step, StepKind,
+    TemplatePart, Traversal,
 };
 
 impl Expr {
@@ -15,6 +16,12 @@ impl Expr {
             ExprKind::JsonString(string) => string.origin.parse_traversal(&string.text).0,
             ExprKind::Null => Some(Traversal::bare("null".into(), self.span)),
             ExprKind::Bool(value) => Some(Traversal::bare(value.to_string().into(), self.span)),
+            // `null.west` names a configuration of the provider `null`.
+            ExprKind::Attr { base, name, step_span } => {
+                let mut traversal = base.as_traversal()?;
+                traversal.steps.push(Step { kind: StepKind::Attr(name.clone()), span: *step_span });
+                Some(Traversal { span: self.span, ..traversal })
+            }
             _ => None,
         }
     }

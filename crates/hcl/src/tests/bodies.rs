@@ -143,6 +143,21 @@ fn an_override_cannot_supply_a_required_argument() {
 }
 
 #[test]
+fn a_joined_body_supplies_required_arguments_and_may_not_repeat_one() {
+    for (outer, inner, errors) in [
+        ("size = 1", "name = 1", 0),
+        ("name = 1", "name = 2", 1),
+        (r#"{"size": 1}"#, r#"{"name": 1}"#, 0),
+        (r#"{"name": 1}"#, r#"{"name": 2}"#, 1),
+    ] {
+        let mut diagnostics = crate::Diagnostics::new();
+        let inner = parse_either(inner, FileId(1));
+        let body = parse_either(outer, FileId(1)).joined(&inner, &mut diagnostics);
+        assert_eq!(diagnostics.len() + body.content(&schema()).1.len(), errors, "{outer}");
+    }
+}
+
+#[test]
 fn arguments_are_found_among_many() {
     let text: String = (0..100).map(|n| format!("a{n} = {n}\n")).collect();
     let mut content = valid(&text, parse_file).items();

@@ -65,6 +65,7 @@ fn static_readings_agree_between_the_syntaxes() {
     for (native, json, readings) in [
         ("all", r#""all""#, "keyword all, traversal all"),
         ("true", r#""true""#, "keyword true, traversal true"),
+        ("null.west", r#""null.west""#, "traversal null.west"),
         ("a.b[0]", r#""a.b[0]""#, "traversal a.b[0]"),
         ("\"${a}\"", r#""${a}""#, ""),
         ("(a)", r#""(a)""#, ""),
