@@ -1,0 +1,21 @@
+//! Turns folders into a checked module tree and its static reference graph.
+//! It sees no state, no provider and no value that a resource computes.
+
+mod constants;
+mod decode;
+mod files;
+pub mod inputs;
+mod load;
+mod model;
+mod provider_checks;
+mod providers;
+mod source;
+#[cfg(test)]
+mod tests;
+mod tree_checks;
+pub mod version;
+
+pub use files::{Files, MAX_FILE_SIZE, Snapshot};
+pub use load::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Options, Stage, load};
+pub use model::*;
+pub use source::{Locator, ModuleRequest, local_only};
