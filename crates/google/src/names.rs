@@ -39,6 +39,11 @@ pub fn last_segment(link: &str) -> &str {
     link.rsplit_once('/').map_or(link, |(_, name)| name)
 }
 
+/// The canonical form of a project, region or zone, which may be given as a link.
+pub fn bare_name(link: &str) -> String {
+    last_segment(link).to_owned()
+}
+
 /// A resource name with attributes in braces: `projects/{project}/global/networks/{name}`.
 /// An attribute written `{+name}` holds several segments.
 #[derive(Debug, Clone, Copy)]

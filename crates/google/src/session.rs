@@ -78,13 +78,11 @@ impl Session for GoogleSession {
 
     fn plan(&self, call: Call<'_>, request: PlanRequest<'_>) -> Answer<Planned> {
         let PlanRequest { prior, config, .. } = request;
-        let planned = self.run(call, "plan", config, |entry, _| {
-            Ok(runtime::plan(&entry.declaration, &self.settings, &prior.value, config))
-        });
-        let Some(planned) = planned.value else {
-            return Answer { value: None, problems: planned.problems };
+        let planned = match self.shared.catalog.get(call.address.resource.mode, call.type_name()) {
+            Ok(entry) => runtime::plan(&entry.declaration, &self.settings, &prior.value, config),
+            Err(error) => Answer::failed(problem(call, "plan", &error)),
         };
-        Answer::from(planned).map(|(value, replace)| {
+        planned.map(|(value, replace)| {
             let object = Remote { value, private: prior.private.clone() };
             Planned { object, replace, lenient: true }
         })

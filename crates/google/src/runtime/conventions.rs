@@ -9,8 +9,9 @@ use terrane_value::{Path, Type, Value};
 
 use super::field::Flow;
 use super::wire::with_v1_link;
-use super::{Draft, Field, check, field, same_link};
+use super::{Draft, Field, check, field};
 use crate::attributes::Attributes;
+use crate::names::bare_name;
 use crate::settings::{Attribution, not_set};
 
 const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
@@ -18,10 +19,12 @@ const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
 /// The rules for these fields, unless a declaration has its own.
 pub fn fields(block: &Block) -> Vec<Field> {
     let mut fields = vec![
-        field("id").local(),
+        field("id")
+            .local()
+            .check(|_| Err("is set by the provider, and cannot be configured".into())),
         field("project").local().replaces(),
-        field("region").local().replaces().same_if(same_link),
-        field("zone").local().replaces().same_if(same_link),
+        field("region").local().replaces().compare_as(bare_name),
+        field("zone").local().replaces().compare_as(bare_name),
         field("self_link").decode(with_v1_link),
         field("deletion_policy").local(),
     ];

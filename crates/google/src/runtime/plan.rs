@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use terrane_provider::Problem;
+use terrane_provider::{Answer, Problem};
 use terrane_value::{Data, Path, Type, Value};
 
 use super::{Declaration, Field};
@@ -16,6 +16,7 @@ pub struct Draft<'a> {
     pub prior: &'a Value,
     pub config: &'a Value,
     pub planned: Value,
+    pub warnings: Vec<Problem>,
 }
 
 impl Draft<'_> {
@@ -43,20 +44,26 @@ pub fn plan(
     settings: &Settings,
     prior: &Value,
     config: &Value,
-) -> Result<(Value, Vec<Path>), Problem> {
-    let root = &declaration.root;
-    let mut draft = Draft { settings, prior, config, planned: object(root, prior, config) };
-    for adjust in &declaration.adjustments {
-        adjust(&mut draft)?;
+) -> Answer<(Value, Vec<Path>)> {
+    let planned = object(&declaration.root, prior, config);
+    let mut draft = Draft { settings, prior, config, planned, warnings: Vec::new() };
+    if let Err(problem) = declaration.adjustments.iter().try_for_each(|adjust| adjust(&mut draft)) {
+        return Answer::failed(problem);
     }
+    let problems = std::mem::take(&mut draft.warnings);
+    Answer { value: Some(conclude(&declaration.root, draft)), problems }
+}
+
+fn conclude(root: &Field, mut draft: Draft) -> (Value, Vec<Path>) {
+    let Draft { prior, config, .. } = draft;
     if draft.is_create() {
-        return Ok((draft.planned, Vec::new()));
+        return (draft.planned, Vec::new());
     }
     let changed = |draft: &Draft, name: &str| draft.planned.attr(name) != prior.attr(name);
     // New timeouts alone are no reason to update anything.
     if root.children.iter().all(|field| &*field.name == "timeouts" || !changed(&draft, &field.name))
     {
-        return Ok((prior.clone(), Vec::new()));
+        return (prior.clone(), Vec::new());
     }
     let mut replace = Vec::new();
     replacements(root, prior, &draft.planned, &Path::root(), &mut replace);
@@ -67,7 +74,7 @@ pub fn plan(
             draft.set_unknown(&field.name);
         }
     }
-    Ok((draft.planned, replace))
+    (draft.planned, replace)
 }
 
 fn object(parent: &Field, prior: &Value, config: &Value) -> Value {
@@ -87,10 +94,12 @@ fn value(field: &Field, prior: Option<&Value>, config: &Value) -> Value {
         return field.unset();
     }
     let unset = config.is_null() || shape.is_block && config.is_blank();
-    if let Some(default) = field.default.as_ref().filter(|_| unset && !shape.computed) {
+    if let Some(default) = field.default.as_ref().filter(|_| unset) {
         return default.clone();
     }
-    if shape.computed && (unset || config.as_str() == Some("")) {
+    // Nothing is sent for these, so Google decides. Later, an empty collection clears what is there.
+    let empty = config.as_str() == Some("") || prior.is_none() && config.elements() == Some(&[]);
+    if shape.computed && (unset || empty) {
         return prior.cloned().unwrap_or_else(|| Value::unknown(shape.ty.clone()));
     }
     let none = Value::null(Type::Dynamic);

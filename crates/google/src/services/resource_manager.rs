@@ -5,7 +5,7 @@ use terrane_value::{Type, Value};
 use crate::attributes::{Attributes, zero};
 use crate::error::{Error, Result};
 use crate::iam::{Fetch, Parent};
-use crate::names::{Pattern, last_segment};
+use crate::names::{Pattern, bare_name, last_segment};
 use crate::operation::{Api, immediate};
 use crate::runtime::{Context, Declaration, field};
 
@@ -22,7 +22,7 @@ pub static PROJECT_POLICY: Parent = Parent {
     api: &RESOURCE_MANAGER,
     name: PROJECT,
     attribute: "project",
-    rules: |attribute| attribute.compare_as(|project| last_segment(project).to_owned()),
+    rules: |attribute| attribute.compare_as(bare_name),
     stores_full_name: false,
     fetch: Fetch::PostWithBody,
     update_mask: Some("bindings,etag,auditConfigs"),

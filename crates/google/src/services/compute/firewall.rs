@@ -47,15 +47,21 @@ fn only_default_range_dropped(prior: &Value, new: &Value) -> bool {
 }
 
 fn ingress_names_a_source(draft: &mut Draft) -> Result<(), Problem> {
+    const SUMMARY: &str = "Ingress rule without a source";
     let may_be_egress =
         draft.planned.text("direction") == "EGRESS" || !draft.config.attr("direction").is_known();
     if may_be_egress || SOURCES.iter().any(|source| !draft.planned.attr(source).is_blank()) {
         return Ok(());
     }
-    Err(Problem::error(
-        "Ingress rule without a source",
-        "For an ingress rule, one of source_tags, source_ranges, or source_service_accounts must be defined.",
-    ))
+    // The official provider lets an empty list through, and any change to a rule that exists.
+    if draft.is_create() && SOURCES.iter().all(|source| draft.config.attr(source).is_null()) {
+        let detail = "For an ingress rule, one of source_tags, source_ranges, or \
+                      source_service_accounts must be defined.";
+        return Err(Problem::error(SUMMARY, detail));
+    }
+    let detail = "Google applies an ingress rule that names no source to all addresses, 0.0.0.0/0.";
+    draft.warnings.push(Problem::warning(SUMMARY, detail));
+    Ok(())
 }
 
 /// The deprecated `enable_logging` turns logging on and leaves its details to Google.
