@@ -1,5 +1,6 @@
 //! JSON spelled and laid out as Go writes it, so that files differ only where their content does.
 
+use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
 use terrane_address::Key;
@@ -110,6 +111,27 @@ impl JsonWriter {
         if matches!(&self.0[start..], "[]" | "{}") {
             self.0.truncate(before);
         }
+    }
+
+    /// A member with an object under each name, in name order. It is left out when there are none.
+    pub fn map<K: AsRef<str> + Ord, T>(
+        &mut self,
+        name: &str,
+        entries: impl IntoIterator<Item = (K, T)>,
+        mut members: impl FnMut(&mut Self, T),
+    ) {
+        self.unless_empty(name, |json| {
+            json.object(|json| {
+                for (name, item) in BTreeMap::from_iter(entries) {
+                    json.key(name.as_ref()).object(|json| members(json, item));
+                }
+            });
+        });
+    }
+
+    /// A member that is left out when there are no strings.
+    pub fn strings(&mut self, name: &str, strings: &[String]) {
+        self.unless_empty(name, |json| json.array(strings, |json, text| json.string(text)));
     }
 
     /// A member that is left out when there is no text.

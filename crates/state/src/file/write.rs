@@ -133,8 +133,6 @@ fn write_check(json: &mut JsonWriter, check: &CheckResult) {
     json.key("objects").objects(&check.instances, |json, instance| {
         json.key("object_addr").string(&instance.address);
         json.key("status").string(instance.status.as_str());
-        json.unless_empty("failure_messages", |json| {
-            json.array(&instance.failures, |json, message| json.string(message));
-        });
+        json.strings("failure_messages", &instance.failures);
     });
 }
