@@ -95,12 +95,18 @@ impl<'a> Configuration<'a> {
     }
 
     fn serving(&self, module: &'a Module, resource: &'a ResourceBlock) -> Provider<'a> {
-        let name = resource.local_provider.split('.').next().unwrap_or_default();
-        match self.blocks.get(&resource.provider) {
-            Some(passed) if passed.alias().is_some() || passed.name != resource.local_provider => {
-                *passed
-            }
-            _ => self.inherited(module, name, &resource.provider.source),
+        let (local, source) = (&*resource.local_provider, &resource.provider.source);
+        let root = self.config.root();
+        let in_root = || {
+            let mut names =
+                root.required_providers.iter().filter(|(_, required)| required.source == *source);
+            let found = names.clone().find(|(name, _)| ***name == *local).or(names.next());
+            found.map(|(name, _)| self.inherited(root, name, source))
+        };
+        // Under another name than its own, a configuration can only have been passed in.
+        match self.blocks.get(&resource.provider).copied().or_else(in_root) {
+            Some(passed) if passed.alias().is_some() || passed.name != local => passed,
+            _ => self.inherited(module, local.split('.').next().unwrap_or(local), source),
         }
     }
 
@@ -132,7 +138,11 @@ impl<'a> Configuration<'a> {
             write_depends_on(json, &output.depends_on);
             json.optional("description", output.description.as_deref());
         });
-        let mut resources: Vec<_> = module.resources.values().collect();
+        let mut resources: Vec<_> = module
+            .resources
+            .values()
+            .filter(|block| block.address.mode != Mode::Ephemeral)
+            .collect();
         resources.sort_by_cached_key(|ResourceBlock { address, .. }| {
             (address.mode != Mode::Managed, address.to_string())
         });

@@ -90,10 +90,11 @@ fn write_planned_values(json: &mut JsonWriter, plan: &Plan, schemas: Schemas) {
         }
     });
 
-    let remaining = plan.changes.iter().filter(|change| {
-        change.address.deposed.is_none()
-            && !matches!(change.action, Action::Delete | Action::Forget)
-    });
+    // Terraform lists a forgotten object too, without values.
+    let remaining = plan
+        .changes
+        .iter()
+        .filter(|change| change.address.deposed.is_none() && change.action != Action::Delete);
     let mut remaining: Vec<_> =
         remaining.map(|change| (change.instance().to_string(), change)).collect();
     remaining.sort_by(|a, b| a.0.cmp(&b.0));

@@ -6,7 +6,7 @@ use terrane_address::{Mode, ProviderSource};
 use terrane_config::inputs::Given;
 use terrane_config::{Files, Options, Stage, load, local_only};
 use terrane_hcl::{Diagnostic, FileId, Sources, Span, parse_file};
-use terrane_plan::{Action, Change, OutputChange, Plan, Reason};
+use terrane_plan::{Action, Change, Goal, OutputChange, Plan, Reason};
 use terrane_provider::{Attribute, Block, NestedBlock, Nesting, Schema};
 use terrane_state::State;
 use terrane_value::{Marks, Type, Value};
@@ -15,6 +15,8 @@ use super::change::write_output_change;
 use super::expression::write_expressions;
 use super::{line, write_diagnostic};
 use crate::stored::stored_value;
+
+const SHOWN_PLAN: &str = include_str!("fixtures/show-plan.json");
 
 fn block(attributes: &[(&str, Type)], blocks: Vec<NestedBlock>) -> Block {
     Block::new(
@@ -57,12 +59,16 @@ fn a_state_and_its_outputs_are_shown_as_terraform_shows_them() {
     assert_eq!(super::outputs(&State::default()), "{}\n");
 }
 
-#[test]
-fn a_plan_is_shown_as_terraform_shows_it() {
+fn show(plan: &Plan) -> String {
     let mut files = Files::on_disk(concat!(env!("CARGO_MANIFEST_DIR"), "/src/json/fixtures"));
     let given = Given::collect(&mut files, [], &[]).unwrap();
     let options = Options { stage: Stage::Plan, given: &given, locator: &mut local_only };
     let (config, _) = load(&mut files, options).unwrap();
+    super::plan(plan, &config, &schemas, &provider_schemas)
+}
+
+/// Replaces the child module's object.
+fn replacing_plan() -> Plan {
     let prior_state = state();
     let changes = prior_state.objects.iter().map(|(address, object)| {
         let before = stored_value(&address.instance.resource, object, &schemas);
@@ -85,9 +91,8 @@ fn a_plan_is_shown_as_terraform_shows_it() {
         }
     });
     let value = prior_state.outputs["o"].value.clone();
-    let wanted = include_str!("fixtures/show-plan.json");
-    let plan = Plan {
-        timestamp: wanted.split_once(r#""timestamp":""#).unwrap().1[..20].into(),
+    Plan {
+        timestamp: SHOWN_PLAN.split_once(r#""timestamp":""#).unwrap().1[..20].into(),
         changes: changes.collect(),
         outputs: vec![OutputChange {
             name: "o".into(),
@@ -99,8 +104,30 @@ fn a_plan_is_shown_as_terraform_shows_it() {
         checks: prior_state.checks.clone(),
         prior_state,
         ..Plan::default()
-    };
-    assert_eq!(super::plan(&plan, &config, &schemas, &provider_schemas), wanted);
+    }
+}
+
+#[test]
+fn a_plan_is_shown_as_terraform_shows_it() {
+    assert_eq!(show(&replacing_plan()), SHOWN_PLAN);
+}
+
+#[test]
+fn imports_forgotten_objects_and_moves_are_listed_as_terraform_lists_them() {
+    let mut plan = replacing_plan();
+    let moved_from = Some(plan.changes[1].instance().clone());
+    plan.drift = vec![Change { moved_from, ..plan.changes[0].clone() }];
+    plan.changes[0].import_id = Some("x".into());
+    (plan.changes[1].action, plan.changes[1].after) = (Action::Forget, Value::null(Type::Dynamic));
+    let shown = show(&plan);
+    assert!(shown.contains(r#""importing":{"id":"x"}}}"#));
+    assert!(shown.contains(r#""schema_version":0,"sensitive_values":false}"#));
+    assert!(!shown.contains("resource_drift"));
+    let refresh = show(&Plan { goal: Goal::RefreshOnly, ..plan });
+    assert!(
+        refresh
+            .contains(r#""resource_drift":[{"address":"terraform_data.a[0]","previous_address":"#)
+    );
 }
 
 #[test]
