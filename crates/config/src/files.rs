@@ -1,6 +1,6 @@
 //! Where texts come from: the disk, or the snapshot in a saved plan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, ops};
@@ -21,12 +21,18 @@ pub struct Files {
     pub sources: Sources,
     base: PathBuf,
     snapshot: Option<Snapshot>,
+    real_dirs: HashMap<PathBuf, PathBuf>,
 }
 
 impl Files {
     /// `base` is the root module's folder. All names are relative to it.
     pub fn on_disk(base: impl Into<PathBuf>) -> Self {
-        Self { sources: Sources::default(), base: base.into(), snapshot: None }
+        Self {
+            sources: Sources::default(),
+            base: base.into(),
+            snapshot: None,
+            real_dirs: HashMap::new(),
+        }
     }
 
     /// Reads configuration from what [`Config::snapshot`] gave, and all else from `base`.
@@ -41,6 +47,14 @@ impl Files {
     /// The folder that the snapshot, if there is one, records for a module.
     pub(crate) fn recorded_dir(&self, module: &ModulePath) -> Option<PathBuf> {
         self.snapshot.as_ref()?.get(&dir_key(module)).map(PathBuf::from)
+    }
+
+    /// Where a folder's symbolic links lead, which is what `path.module` gives.
+    pub(crate) fn real_dir(&mut self, dir: &Path) -> io::Result<PathBuf> {
+        if !self.real_dirs.contains_key(dir) {
+            self.real_dirs.insert(dir.to_owned(), follow_links(&self.base, dir)?);
+        }
+        Ok(self.real_dirs[dir].clone())
     }
 
     /// The paths of a folder's configuration files, in name order.
@@ -176,7 +190,7 @@ pub(crate) fn clean(path: &Path) -> PathBuf {
 }
 
 /// Follows the symbolic links in a path. It stays relative to `base` unless a link is absolute.
-pub(crate) fn follow_links(base: &Path, path: &Path) -> io::Result<PathBuf> {
+fn follow_links(base: &Path, path: &Path) -> io::Result<PathBuf> {
     // The system refuses a missing folder and a loop of links, so the walk ends.
     fs::metadata(base.join(path))?;
     let mut real = PathBuf::from(".");

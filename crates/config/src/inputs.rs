@@ -89,13 +89,14 @@ impl Given {
         }
         // Loading reports a folder that cannot be listed.
         let names = files.names_in(Path::new(".")).unwrap_or_default();
-        for wanted in [
-            |name: &str| name == "terraform.tfvars" || name == "terraform.tfvars.json",
-            |name: &str| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json"),
-        ] {
-            for name in names.iter().filter(|name| wanted(name)) {
-                errors.append(given.read_file(files, name, Origin::AutoFile(name.clone())));
-            }
+        // Only of these two does Terraform pass over a link that leads nowhere.
+        let standard = ["terraform.tfvars", "terraform.tfvars.json"].map(String::from);
+        let standard: Vec<_> =
+            standard.into_iter().filter(|name| files.base().join(name).exists()).collect();
+        let is_auto =
+            |name: &String| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
+        for name in standard.into_iter().chain(names.into_iter().filter(is_auto)) {
+            errors.append(given.read_file(files, &name, Origin::AutoFile(name.clone())));
         }
         for flag in flags {
             match flag {

@@ -10,7 +10,7 @@ use terrane_hcl::{Attribute, BodySchema, Diagnostic, Diagnostics, FileId, Span};
 
 use crate::constants::Constants;
 use crate::decode::{CallBlock, Folder, LocalProvider};
-use crate::files::{Files, follow_links};
+use crate::files::Files;
 use crate::inputs::Given;
 use crate::providers::{self, Available};
 use crate::source::{Locator, ModuleRequest};
@@ -304,7 +304,9 @@ impl Loader<'_, '_> {
             Some(dir) => dir,
             None => match (self.locator)(&request)? {
                 dir if request.local_dir().is_none() => dir,
-                dir => follow_links(self.files.base(), &dir)
+                dir => self
+                    .files
+                    .real_dir(&dir)
                     .map_err(|error| unreadable(self.files, &dir, error))?,
             },
         };

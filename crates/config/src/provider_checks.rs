@@ -124,7 +124,7 @@ pub(crate) fn check_call(
             let detail = format!("{path} does not declare {to} in required_providers.");
             found.push(report("Reference to undefined provider", detail).at(passed.key_span));
         }
-        // Terraform looks the child's name up in the parent first, which is why `google = google-beta` passes.
+        // Terraform looks the child's name up in the parent first, so `google = google-beta` is no error.
         let same_name = parent.requirements.get(&to.name).filter(|_| to.alias.is_none());
         let given = same_name
             .map_or_else(|| parent.source_of(&passed.from.local.name), |it| it.source.clone());

@@ -34,9 +34,9 @@ impl<'a> Available<'a> {
         let mut available = Self { path, folder, own: HashMap::new(), parent, blocks: Vec::new() };
         if let Some((parent, call)) = caller {
             for (to, passed) in &call.providers {
-                available
-                    .own
-                    .insert(available.slot(to), parent.to_pass(&passed.from.local, path, findings));
+                let slot = available.slot(to);
+                let config = parent.to_pass(&slot.0, &passed.from.local, path, findings);
+                available.own.insert(slot, config);
             }
         }
         // An empty block only stands in for a passed configuration. With none passed it is one itself.
@@ -72,17 +72,17 @@ impl<'a> Available<'a> {
         ProviderConfig { module: self.path.clone(), source, alias }
     }
 
-    /// A module can pass on only what it declares or was passed, not what it inherits.
+    /// A module can pass on only what it declares or was passed, not what it inherits. The child's
+    /// name decides the provider: `google = google-beta` passes the default one of `google`.
     fn to_pass(
         &self,
+        source: &ProviderSource,
         local: &LocalProvider,
         child: &ModulePath,
         findings: &mut Findings,
     ) -> ProviderConfig {
-        self.own
-            .get(&self.slot(local))
-            .cloned()
-            .unwrap_or_else(|| self.missing(local, child, findings))
+        let found = self.own.get(&(source.clone(), local.alias.clone())).cloned();
+        found.unwrap_or_else(|| self.missing(local, child, findings))
     }
 
     pub fn serving(

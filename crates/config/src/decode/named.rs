@@ -84,7 +84,9 @@ impl Decoder<'_> {
         let schema = schema(&arguments, &["precondition", "postcondition"]);
         let schema = if self.reader.overriding { schema } else { schema.required("value") };
         let content = self.reader.content(&block.body, &schema);
-        if let Some(deprecated) = content.attribute("deprecated") {
+        if let Some(deprecated) =
+            content.attribute("deprecated").filter(|_| !self.reader.overriding)
+        {
             let detail = "Only the outputs of a module that another one calls can be deprecated.";
             let error =
                 Diagnostic::error("Root module output deprecated", detail).at(deprecated.span);
@@ -117,14 +119,14 @@ impl Reader<'_> {
         ];
         let content = self.content(&block.body, &schema(&arguments, &["validation"]));
         self.text(&content, "description", &mut variable.description);
-        self.text(&content, "deprecated", &mut variable.deprecated);
+        self.deprecated(&content, &mut variable.deprecated);
         self.flag(&content, "sensitive", &mut variable.sensitive);
         self.flag(&content, "ephemeral", &mut variable.ephemeral);
         self.flag(&content, "nullable", &mut variable.nullable);
         self.flag(&content, "const", &mut variable.constant);
         for (quality, has) in [("sensitive", variable.sensitive), ("ephemeral", variable.ephemeral)]
         {
-            if variable.constant && has {
+            if variable.constant && has && !self.overriding {
                 let detail = format!(
                     "A const variable can end up in a module's source, so it cannot be {quality}."
                 );
@@ -180,6 +182,12 @@ impl Reader<'_> {
         self.error(span, "Invalid default value for variable", detail);
     }
 
+    /// Terraform checks an override's message, and then drops it.
+    fn deprecated(&mut self, content: &Content, deprecated: &mut Option<String>) {
+        let mut dropped = None;
+        self.text(content, "deprecated", if self.overriding { &mut dropped } else { deprecated });
+    }
+
     fn variable_type(&mut self, expr: &Expr) -> Option<(Type, Option<Defaults>)> {
         if let ExprKind::String(_) | ExprKind::Template(_) = expr.kind {
             let detail = "Write the type without the quotes that Terraform 0.11 needed: string, list(string), map(string).";
@@ -204,7 +212,7 @@ impl Reader<'_> {
             (output.ty, output.defaults) = ty;
         }
         self.text(content, "description", &mut output.description);
-        self.text(content, "deprecated", &mut output.deprecated);
+        self.deprecated(content, &mut output.deprecated);
         self.flag(content, "sensitive", &mut output.sensitive);
         self.flag(content, "ephemeral", &mut output.ephemeral);
         self.depends_on(content, &mut output.depends_on);

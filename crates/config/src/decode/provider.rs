@@ -132,8 +132,8 @@ impl Decoder<'_> {
         );
     }
 
-    pub(super) fn required_providers(&mut self, block: &Block) {
-        for entry in self.reader.attributes(&block.body) {
+    pub(super) fn required_providers(&mut self, entries: Vec<Attribute>) {
+        for entry in entries {
             if let Some(requirement) = self.reader.requirement(&entry) {
                 self.folder.requirements.insert(entry.name, requirement);
             }

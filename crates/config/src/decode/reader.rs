@@ -119,6 +119,13 @@ impl<'a> Reader<'a> {
         self.overriding
     }
 
+    /// Terraform drops some blocks of an override file without a word. We say so when planning.
+    pub fn ignore_override(&mut self, block: &Block) {
+        let detail = format!("In an override file, {} blocks have no effect.", block.kind);
+        self.later
+            .push((Stage::Plan, Diagnostic::warning("Block ignored", detail).at(block.header)));
+    }
+
     /// A block's label, which should be an identifier. `what` is, for example, `variable name`.
     pub fn label(&mut self, block: &Block, position: usize, what: &str) -> Name {
         let label = &block.labels[position];

@@ -84,11 +84,7 @@ impl Decoder<'_> {
             }
         }
         if reader.overriding {
-            let warning = Diagnostic::warning(
-                "Removed block ignored",
-                "It has no effect in an override file.",
-            );
-            reader.later.push((Stage::Plan, warning.at(block.header)));
+            reader.ignore_override(block);
         } else if let Some(from) = from {
             self.folder.removed.push(Removed {
                 from,

@@ -47,7 +47,11 @@ pub(super) fn describe(address: &Resource) -> String {
 
 impl Decoder<'_> {
     pub(super) fn resource(&mut self, mode: Mode, block: &Block) {
-        let blank = ResourceDeclaration::blank(&mut self.reader, mode, block);
+        let mut blank = ResourceDeclaration::blank(&mut self.reader, mode, block);
+        if mode == Mode::Ephemeral && self.reader.overriding {
+            self.reader.resource(block, &mut blank);
+            return self.reader.ignore_override(block);
+        }
         let address = blank.block.address.clone();
         self.reader.declare_or_override(
             &mut self.folder.resources,

@@ -67,10 +67,13 @@ impl Decoder<'_> {
             for block in &content.blocks {
                 match &*block.kind {
                     "required_providers" => {
+                        let entries =
+                            self.reader.flawless(|reader| Some(reader.attributes(&block.body)));
+                        let Some(entries) = entries else { continue };
                         if !self.reader.overriding {
                             self.is_first("required_providers", block);
                         }
-                        self.required_providers(block);
+                        self.required_providers(entries);
                     }
                     "provider_meta" => self.provider_meta(block),
                     _ => self.backend(block),

@@ -1,3 +1,6 @@
+mod files;
+mod inputs;
+mod model;
 mod recorded;
 mod versions;
 

@@ -10,7 +10,7 @@ use crate::Stage;
 fn check(cases: &str) {
     let mut differences = Vec::new();
     for case in format!("\n{cases}").split("\n=== ").skip(1) {
-        let (heading, text) = case.split_once('\n').unwrap();
+        let (heading, text) = case.split_once('\n').unwrap_or((case, ""));
         let (name, wanted) = heading.split_once(" => ").unwrap();
         let dir = folder(text);
         let (stage, outcome) = [Stage::Init, Stage::Validate, Stage::Plan, Stage::Validate]
