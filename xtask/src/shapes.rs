@@ -127,7 +127,7 @@ mod tests {
         let object = json!(["list", ["object", { "b": "bool", "a": ["map", "number"] }]]);
         let thing = json!({ "version": 2, "block": {
             "deprecated": true,
-            "attributes": { "out": { "type": object, "computed": true, "description": "Dropped." } },
+            "attributes": { "out": { "type": object, "computed": true, "description": "Gone." } },
             "block_types": { "rule": { "nesting_mode": "set", "min_items": 1, "block": {
                 "attributes": { "key": { "type": "string", "required": true, "sensitive": true } },
             } } },

@@ -41,7 +41,7 @@ pub fn compute_operation(api: &Api, client: &Client, mut operation: Json) -> Res
             let waited = jiff::SignedDuration::try_from(client.timeout).unwrap_or_default();
             return Err(Error::new(format!("The operation {path} is not done after {waited:#}.")));
         }
-        // A failed poll says nothing about the object, so its status must not pass for the change's.
+        // A failed poll says nothing of the object, so its status must not pass for the change's.
         operation = client.get(&api.url(&escape_path(path)?)).map_err(|error| {
             Error::new(format!("The operation {path} cannot be followed. {error}"))
         })?;

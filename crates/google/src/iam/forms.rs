@@ -59,7 +59,7 @@ impl Grant {
             }
         };
         self.observe(context, &self.with_id(&object), &written)?.ok_or_else(|| {
-            Error::new("Google accepted the policy, but lists the member under another name or not at all.")
+            Error::new("Google accepted the policy, but does not list the member by this name.")
         })
     }
 

@@ -46,14 +46,10 @@ fn principal(value: &Value) -> Checked {
     const BARE: [&str; 5] =
         ["allUsers", "allAuthenticatedUsers", "projectOwners", "projectReaders", "projectWriters"];
     check::text(value, "a principal that is not deleted", |text| !text.starts_with("deleted"))?;
-    check::text(
-        value,
-        "allUsers, allAuthenticatedUsers or a principal with its kind, such as user:EMAIL or serviceAccount:EMAIL",
-        |text| {
-            BARE.contains(&text)
-                || text.split_once(':').is_some_and(|(kind, id)| !kind.is_empty() && !id.is_empty())
-        },
-    )
+    check::text(value, "a principal such as user:EMAIL, serviceAccount:EMAIL or allUsers", |text| {
+        BARE.contains(&text)
+            || text.split_once(':').is_some_and(|(kind, id)| !kind.is_empty() && !id.is_empty())
+    })
 }
 
 fn policy_text(value: &Value) -> Checked {

@@ -269,7 +269,8 @@ impl Field {
 
     /// Whether it is a list or a set of objects.
     pub(super) fn has_objects(&self) -> bool {
-        matches!(&self.shape.ty, Type::List(item) | Type::Set(item) if matches!(**item, Type::Object(_)))
+        let ty = &self.shape.ty;
+        matches!((ty, ty.element()), (Type::List(_) | Type::Set(_), Some(Type::Object(_))))
     }
 
     pub(super) fn is_sent(&self) -> bool {

@@ -97,7 +97,7 @@ fn value(field: &Field, prior: Option<&Value>, config: &Value) -> Value {
     if let Some(default) = field.default.as_ref().filter(|_| unset) {
         return default.clone();
     }
-    // Nothing is sent for these, so Google decides. Later, an empty collection clears what is there.
+    // Nothing is sent for these, so Google decides. In an update, an empty list clears.
     let empty = config.as_str() == Some("") || prior.is_none() && config.elements() == Some(&[]);
     if shape.computed && (unset || empty) {
         return prior.cloned().unwrap_or_else(|| Value::unknown(shape.ty.clone()));

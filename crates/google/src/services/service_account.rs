@@ -107,7 +107,8 @@ fn set_disabled(rest: &Rest, context: &Context, _: &Value, planned: &Value) -> R
 }
 
 fn update_texts(rest: &Rest, context: &Context, _: &Value, planned: &Value) -> Result<()> {
-    let body = json!({ "serviceAccount": Rest::body(context, planned)?, "updateMask": "description,displayName" });
+    let account = Rest::body(context, planned)?;
+    let body = json!({ "serviceAccount": account, "updateMask": "description,displayName" });
     context.client.patch(&rest.url(planned)?, &body).map(drop)
 }
 

@@ -173,7 +173,8 @@ fn names_stay_text_in_urls() {
     secret.refused(config.clone());
     assert_eq!(
         world.requests()[0].0,
-        "POST https://secretmanager.googleapis.com/v1/projects/a%2Fb%3Ac/secrets?secretId=x%26y%3Dz%23%3F%2F%20%C3%A9"
+        "POST https://secretmanager.googleapis.com/v1/projects/a%2Fb%3Ac/secrets\
+         ?secretId=x%26y%3Dz%23%3F%2F%20%C3%A9"
     );
     assert_contains(
         &secret.refused(merged(&config, json!({ "project": ".." }))),

@@ -12,7 +12,9 @@ const NETWORK: &str = "projects/demo-project/global/networks/main";
 pub fn ssh(changes: Json) -> Json {
     let allow = json!([{ "protocol": "tcp", "ports": ["22", "2222"] }]);
     merged(
-        &json!({ "name": "ssh", "network": "main", "allow": allow, "source_ranges": ["10.0.0.0/8"] }),
+        &json!({
+            "name": "ssh", "network": "main", "allow": allow, "source_ranges": ["10.0.0.0/8"],
+        }),
         changes,
     )
 }
@@ -30,10 +32,8 @@ fn each_change_has_its_action() {
             json!({ "network": format!("https://compute.googleapis.com/compute/beta/{NETWORK}") }),
             "no-op",
         ),
-        (
-            json!({ "direction": "INGRESS", "description": "", "disabled": false, "target_tags": [] }),
-            "no-op",
-        ),
+        (json!({ "direction": "INGRESS" }), "no-op"),
+        (json!({ "description": "", "disabled": false, "target_tags": [] }), "no-op"),
         (json!({ "project": PROJECT, "timeouts": { "update": "1m" } }), "no-op"),
         (json!({ "allow": [tcp(["22", "23"])] }), "update"),
         (json!({ "allow": [tcp(["22", UNKNOWN])] }), "update"),
@@ -146,9 +146,8 @@ fn imports_by_any_form_of_its_name() {
 fn upgrades_schema_version_0() {
     let world = World::with_network();
     let mut rule = world.object(ADDRESS);
-    let config = ssh(
-        json!({ "allow": [{ "protocol": "tcp", "ports": ["22", "2222"] }, { "protocol": "icmp" }] }),
-    );
+    let tcp = |ports| json!({ "protocol": "tcp", "ports": ports });
+    let config = ssh(json!({ "allow": [tcp(["22", "2222"]), { "protocol": "icmp" }] }));
     rule.apply(config.clone());
     let flat = BTreeMap::from(
         [
@@ -168,7 +167,7 @@ fn upgrades_schema_version_0() {
         ]
         .map(|(key, value)| (key.to_owned(), value.to_owned())),
     );
-    let allow = json!([{ "protocol": "tcp", "ports": ["2222", "22"] }, { "protocol": "icmp", "ports": [] }]);
+    let allow = json!([tcp(["2222", "22"]), { "protocol": "icmp", "ports": [] }]);
     let json = ssh(json!({ "id": "ssh", "allow": allow, "long_gone": "x" })).to_string();
     for stored in [Stored::Flat(&flat), Stored::Json(&json)] {
         rule.load(0, stored);

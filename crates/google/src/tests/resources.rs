@@ -186,7 +186,7 @@ fn an_account_may_start_disabled_or_be_adopted() {
 #[test]
 fn default_routes_are_deleted_from_that_network_alone() {
     let world = World::with_network();
-    let config = json!({ "name": "bare", "auto_create_subnetworks": false, "delete_default_routes_on_create": true });
+    let config = json!({ "name": "bare", "delete_default_routes_on_create": true });
     world.object("google_compute_network.bare").apply(config);
     let url = "https://compute.googleapis.com/compute/v1/projects/demo-project/global/routes";
     let routes = world.meddle("GET", url, json!({}));

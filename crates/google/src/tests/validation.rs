@@ -21,10 +21,8 @@ fn firewall() {
     let deny = json!([{ "protocol": "all" }]);
     let cases: [(Json, &[_]); _] = [
         (json!({ "priority": 65535, "direction": "" }), &[]),
-        (
-            json!({ "name": UNKNOWN, "priority": UNKNOWN, "allow": UNKNOWN, "log_config": [{ "metadata": UNKNOWN }] }),
-            &[],
-        ),
+        (json!({ "name": UNKNOWN, "priority": UNKNOWN, "allow": UNKNOWN }), &[]),
+        (json!({ "log_config": [{ "metadata": UNKNOWN }] }), &[]),
         (json!({ "source_tags": UNKNOWN, "target_service_accounts": ["a"], "deny": UNKNOWN }), &[]),
         (json!({ "name": "Web_1" }), &[("name", "lower-case letters")]),
         (json!({ "name": "a".repeat(64) }), &[("name", "1 to 63")]),
