@@ -113,7 +113,7 @@ pub fn write_path(json: &mut JsonWriter, path: &Path) {
     });
 }
 
-fn reason_name(reason: Reason) -> &'static str {
+pub fn reason_name(reason: Reason) -> &'static str {
     match reason {
         Reason::ReplaceBecauseTainted => "replace_because_tainted",
         Reason::ReplaceBecauseCannotUpdate => "replace_because_cannot_update",

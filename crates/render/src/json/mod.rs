@@ -12,6 +12,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use change::reason_name;
 pub use diagnostic::{validation, write_diagnostic};
 pub use plan::plan;
 pub use state::{output, outputs, state};
