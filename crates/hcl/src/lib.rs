@@ -1,9 +1,10 @@
-//! Text to syntax trees: HCL's native and JSON syntax, source positions and diagnostics.
-//! This crate knows no values and nothing of Terraform, and reads no file.
+//! Text to syntax trees: HCL's native and JSON syntax, source positions, diagnostics and the formatter.
+//! This crate knows no values and reads no file. Only the formatter knows anything of Terraform.
 
 mod ast;
 mod body;
 mod diagnostic;
+mod format;
 mod inspect;
 mod json;
 mod limits;
@@ -18,6 +19,7 @@ mod text;
 pub use ast::*;
 pub use body::{Attribute, Block, Body, Content, Label};
 pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity};
+pub use format::format;
 pub use json::parse_json_file;
 pub use limits::{MAX_DEPTH, STACK_SIZE};
 pub use native::{parse_expression, parse_file, parse_template, parse_traversal};

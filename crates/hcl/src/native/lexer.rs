@@ -6,7 +6,7 @@ use crate::text::{continues_identifier, starts_identifier};
 
 /// What the text begins as.
 #[derive(Clone, Copy)]
-pub(super) enum Start {
+pub(crate) enum Start {
     Code,
     Template,
 }
@@ -36,7 +36,7 @@ struct Lexer<'a> {
 }
 
 /// The last token is always [`Kind::End`].
-pub(super) fn lex(text: &str, start: Start) -> Vec<Token> {
+pub(crate) fn lex(text: &str, start: Start) -> Vec<Token> {
     let mut lexer = Lexer {
         text,
         at: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len(),

@@ -6,12 +6,12 @@
 mod collection;
 mod escape;
 mod expression;
-mod lexer;
+pub(crate) mod lexer;
 mod parser;
 mod stray;
 mod structure;
 mod template;
-mod token;
+pub(crate) mod token;
 mod traversal;
 
 use crate::{Body, Diagnostics, Expr, FileId, Span, Traversal};
