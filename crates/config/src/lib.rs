@@ -4,6 +4,7 @@
 mod constants;
 mod decode;
 mod files;
+pub mod graph;
 pub mod inputs;
 mod load;
 mod model;

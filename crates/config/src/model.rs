@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
-use terrane_address::{ModulePath, Name, ProviderConfig, ProviderSource, Resource, Target};
+use terrane_address::{
+    Key, ModulePath, Name, ProviderConfig, ProviderSource, Reference, Resource, Target,
+};
 use terrane_hcl::{Attribute, Body, Expr, FileId, Sources, Span, Traversal};
 use terrane_value::{Defaults, Type, Value};
 
@@ -36,6 +38,12 @@ impl Config {
         path.names()
             .iter()
             .try_fold(self.root(), |module, name| Some(&self[module.calls.get(name)?.child]))
+    }
+
+    /// The module that holds a configuration's block, and the block's position there.
+    pub fn provider_block(&self, address: &ProviderConfig) -> Option<(&Module, usize)> {
+        let module = self.module_at(&address.module)?;
+        Some((module, module.providers.iter().position(|block| block.address == *address)?))
     }
 
     /// The block that calls a module, and the module that holds this block.
@@ -160,6 +168,12 @@ pub struct Lifecycle {
     pub postconditions: Vec<Condition>,
 }
 
+impl Lifecycle {
+    pub fn has_conditions(&self) -> bool {
+        !self.preconditions.is_empty() || !self.postconditions.is_empty()
+    }
+}
+
 #[derive(Clone)]
 pub struct Provisioner {
     pub kind: Name,
@@ -182,6 +196,15 @@ pub struct ModuleCall {
     /// Silences deprecation warnings from inside the module.
     pub ignore_nested_deprecations: bool,
     pub header: Span,
+}
+
+impl ModuleCall {
+    /// The output of one instance that a reference to this call names, if it names one.
+    pub fn named_output(&self, child: &Module, reference: &Reference<'_>) -> Option<usize> {
+        let (key, rest) = reference.split_key();
+        let one_instance = (key == Key::None) == matches!(self.repetition, Repetition::Single);
+        child.outputs.get_index_of(rest.first().filter(|_| one_instance)?.attr()?)
+    }
 }
 
 #[derive(Clone)]

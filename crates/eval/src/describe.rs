@@ -68,3 +68,17 @@ fn statement(value: &Value) -> Option<String> {
         _ => format!("is {kind} with {}", count("element")),
     })
 }
+
+/// The references in an expression. The type that `convert` takes holds none, though it looks so.
+pub fn references(expr: &Expr) -> Vec<&terrane_hcl::Traversal> {
+    let mut types = std::collections::HashSet::new();
+    expr.visit_calls(&mut |call| {
+        if let ("convert" | "core::convert", [_, ty]) = (&*call.name, &call.args[..]) {
+            ty.visit_traversals(&mut |name| _ = types.insert(name.span));
+        }
+    });
+    let mut found = Vec::new();
+    expr.visit_traversals(&mut |traversal| found.push(traversal));
+    found.retain(|traversal| !types.contains(&traversal.span));
+    found
+}

@@ -15,10 +15,11 @@ mod tests;
 mod type_constraint;
 
 pub use access::{attribute, index};
-pub use describe::describe_references;
+pub use describe::{describe_references, references};
 pub use evaluator::{evaluate, evaluate_constant};
 pub use functions::{
     FunctionError, ProviderFunction, ProviderParameter, terraform_provider_function,
+    working_directory,
 };
 pub use scope::{Clock, Scope};
 pub use type_constraint::type_constraint;

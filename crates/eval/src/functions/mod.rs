@@ -43,6 +43,7 @@ pub(crate) use declaration::Function;
 use declaration::{ANY, BOOL, NUMBER, STRING, STRINGS, Shape, any, number, param, string};
 pub use error::FunctionError;
 use error::Outcome;
+pub use files::working_directory;
 pub use provider::{ProviderFunction, ProviderParameter};
 pub use terraform::terraform_provider_function;
 

@@ -88,7 +88,7 @@ fn absolute(args: &Args) -> Outcome {
 }
 
 /// Terraform keeps the symbolic links by which the shell got here, and its results are in state.
-fn working_directory() -> io::Result<PathBuf> {
+pub fn working_directory() -> io::Result<PathBuf> {
     let physical = std::env::current_dir()?;
     let leads_here =
         |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|p| p == physical);

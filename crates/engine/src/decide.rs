@@ -1,0 +1,127 @@
+//! What to do with one managed instance. The apply asks again, once everything is known.
+
+use std::collections::HashSet;
+
+use terrane_address::ResourceInstance;
+use terrane_plan::{Action, Reason};
+use terrane_provider::{Call, PlanRequest, Planned, Remote, check_plan, propose};
+use terrane_value::{Marks, Path, Value};
+
+use crate::driver::{Driver, Loaded};
+use crate::ignore::keep_ignored;
+use crate::resource::Prepared;
+use crate::run::Outcome;
+
+pub struct Decision {
+    pub action: Action,
+    pub reason: Option<Reason>,
+    pub after: Loaded,
+    pub replace_paths: Vec<Path>,
+    /// As the provider saw it.
+    pub config: Value,
+}
+
+pub struct Question<'a> {
+    pub prepared: &'a Prepared<'a>,
+    pub driver: &'a Driver<'a>,
+    pub address: &'a ResourceInstance,
+    /// With its marks.
+    pub config: &'a Value,
+}
+
+impl Question<'_> {
+    /// `forced` is a reason to replace the object whatever its configuration says.
+    pub fn decide(&self, prior: Option<&Loaded>, forced: Option<Reason>) -> Outcome<Decision> {
+        let Some(prior) = prior else { return self.create(Action::Create, None, Vec::new()) };
+        if forced == Some(Reason::ReplaceBecauseTainted) {
+            return self.create(self.replacement(), forced, Vec::new());
+        }
+        let lifecycle = &self.prepared.block.lifecycle;
+        let config =
+            keep_ignored(lifecycle, Some(&self.driver.schema.block), &prior.value, self.config);
+        let before = prior.remote();
+        let Planned { object, replace, lenient } = self.ask(&before, &config.unmarked_deep())?;
+        // The old SDK plans from its own defaults, which would bring ignored changes back.
+        let planned = if lenient {
+            keep_ignored(lifecycle, None, &before.value, &object.value)
+        } else {
+            object.value
+        };
+        let replace_paths: Vec<Path> =
+            replace.into_iter().filter(|path| differs_at(&before.value, &planned, path)).collect();
+        if forced.is_some() || !replace_paths.is_empty() {
+            return self.create(
+                self.replacement(),
+                forced.or(Some(Reason::ReplaceBecauseCannotUpdate)),
+                replace_paths,
+            );
+        }
+        let value = self.driver.marked_like(&planned, &config);
+        let unchanged = same(&before.value, &planned)
+            && sensitive_paths(&prior.value) == sensitive_paths(&value);
+        Ok(Decision {
+            action: if unchanged { Action::NoOp } else { Action::Update },
+            reason: None,
+            after: Loaded { value, private: object.private },
+            replace_paths,
+            config: config.unmarked_deep(),
+        })
+    }
+
+    fn replacement(&self) -> Action {
+        if self.prepared.creates_first {
+            Action::CreateThenDelete
+        } else {
+            Action::DeleteThenCreate
+        }
+    }
+
+    fn create(
+        &self,
+        action: Action,
+        reason: Option<Reason>,
+        replace_paths: Vec<Path>,
+    ) -> Outcome<Decision> {
+        let config = self.config.unmarked_deep();
+        let Remote { value, private } = self.ask(&Remote::new(self.driver.null()), &config)?.object;
+        let after = Loaded { value: self.driver.marked_like(&value, self.config), private };
+        Ok(Decision { action, reason, after, replace_paths, config })
+    }
+
+    fn ask(&self, prior: &Remote, config: &Value) -> Outcome<Planned> {
+        let Self { driver, address, .. } = *self;
+        let block = &driver.schema.block;
+        let proposed = &propose(block, &prior.value, config);
+        let planned = driver.accept(
+            driver.session()?.plan(Call { address }, PlanRequest { prior, proposed, config }),
+            address,
+        )?;
+        driver.conforming(&planned.object.value, address)?;
+        if !planned.lenient || planned.object.value.is_null() {
+            let complaints = check_plan(block, &prior.value, config, &planned.object.value);
+            if !complaints.is_empty() {
+                return Err(driver.bug("Provider produced invalid plan", address, &complaints));
+            }
+        }
+        Ok(planned)
+    }
+}
+
+/// Whether two values are certainly equal, marks aside.
+pub fn same(a: &Value, b: &Value) -> bool {
+    (a == b && a.is_wholly_known())
+        || a.unmarked_deep().equals(&b.unmarked_deep()).as_bool() == Some(true)
+}
+
+fn differs_at(prior: &Value, planned: &Value, path: &Path) -> bool {
+    match (prior.at(path), planned.at(path)) {
+        (Some(before), Some(after)) => !same(&before, &after),
+        (Some(only), None) | (None, Some(only)) => !only.is_null(),
+        (None, None) => false,
+    }
+}
+
+/// As text, since a stored path may name a key where a fresh one names an attribute.
+fn sensitive_paths(value: &Value) -> HashSet<String> {
+    value.paths_marked(Marks::SENSITIVE).iter().map(Path::to_string).collect()
+}

@@ -1,0 +1,93 @@
+//! Validates, plans and applies. One evaluator serves all three, driven over the reference graph.
+//! Planning ends in plain data, and apply obeys an order derived from it by one pure function.
+//! This crate knows nothing of Google, of flags, or of how anything is printed.
+
+mod apply;
+mod body;
+mod builtin;
+mod checks;
+mod decide;
+mod driver;
+mod expansion;
+mod frame;
+mod ignore;
+mod plan;
+mod provisioner;
+mod resource;
+mod run;
+mod scope;
+mod selection;
+mod validate;
+mod values;
+mod walk;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use terrane_address::ProviderSource;
+use terrane_config::Config;
+use terrane_config::graph::Graph;
+use terrane_hcl::Diagnostics;
+use terrane_provider::Provider;
+
+pub use builtin::{Builtin, RemoteStates};
+pub use plan::PlanOptions;
+
+/// The most resource and module instances that one run expands.
+pub const MAX_INSTANCES: usize = 2_000_000;
+
+pub type Providers = BTreeMap<ProviderSource, Arc<dyn Provider>>;
+
+pub struct Settings {
+    /// The most provider calls and provisioners under way at once.
+    pub parallelism: usize,
+    pub workspace: String,
+    /// `path.cwd`: where the user was before any `-chdir`.
+    pub original_dir: PathBuf,
+    /// In a rehearsal provisioners never run.
+    pub rehearsal: bool,
+    /// Once set, nothing new starts. What is under way finishes and is recorded.
+    pub stop: Arc<AtomicBool>,
+}
+
+/// A configuration with its providers. What it learns in one phase it keeps for the next.
+pub struct Engine<'a> {
+    config: &'a Config,
+    graph: Graph,
+    providers: &'a Providers,
+    settings: Settings,
+    /// By node.
+    resources: Vec<OnceLock<Result<resource::Matched, Diagnostics>>>,
+    sessions: driver::Sessions,
+}
+
+impl<'a> Engine<'a> {
+    /// Fails when the configuration's references form a cycle.
+    pub fn new(
+        config: &'a Config,
+        providers: &'a Providers,
+        settings: Settings,
+    ) -> Result<Self, Diagnostics> {
+        let graph = Graph::new(config)?;
+        let resources = graph.nodes.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self {
+            config,
+            graph,
+            providers,
+            settings,
+            resources,
+            sessions: driver::Sessions::default(),
+        })
+    }
+
+    pub fn providers(&self) -> &'a Providers {
+        self.providers
+    }
+}
+
+/// No invariant spans a lock here, so one that a panicking thread held is still good.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

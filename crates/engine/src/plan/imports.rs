@@ -1,0 +1,156 @@
+//! `import` blocks.
+
+use std::collections::HashMap;
+
+use terrane_address::{ConfigResource, ObjectAddress, ResourceInstance, Target};
+use terrane_config::graph::Part;
+use terrane_config::{Config, Import, Module};
+use terrane_hcl::{Diagnostic, Span};
+use terrane_plan::{Activity, Goal};
+use terrane_provider::Call;
+use terrane_value::{Type, Value, convert};
+
+use super::Planner;
+use crate::driver::{Driver, Loaded};
+use crate::expansion::Repeat;
+use crate::resource::Prepared;
+use crate::run::{Outcome, for_all};
+use crate::scope::Scope;
+use crate::validate::missing_import_target;
+
+pub type Declared<'a> = (&'a Module, &'a Import);
+
+pub struct Wanted {
+    pub id: String,
+    header: Span,
+}
+
+pub fn by_block(config: &Config) -> HashMap<&ConfigResource, Vec<Declared<'_>>> {
+    let mut imports: HashMap<_, Vec<_>> = HashMap::new();
+    for module in &config.modules {
+        module
+            .imports
+            .iter()
+            .for_each(|import| imports.entry(&import.resource).or_default().push((module, import)));
+    }
+    imports
+}
+
+impl Planner<'_> {
+    /// The imports into one block, whose instances are known by now.
+    pub(super) fn wanted_imports(
+        &self,
+        prepared: &Prepared<'_>,
+        block: &ConfigResource,
+    ) -> Outcome<HashMap<ResourceInstance, Wanted>> {
+        let mut wanted = HashMap::new();
+        let declared = self.imports.get(block).filter(|_| self.options.goal == Goal::Converge);
+        let sites = declared.into_iter().flatten().flat_map(|&(module, import)| {
+            self.run.frames(module.id).iter().map(move |frame| (module, import, frame))
+        });
+        for_all(sites, |(module, import, frame)| {
+            let scope = self.run.scope(module, Some(frame), Part::Enter);
+            for repeat in repeats(&scope, import)? {
+                let scope = scope.clone().repeated(repeat);
+                let Some(mut address) =
+                    Target::from_traversal(&scope.address_of(&import.to)?)?.instance()
+                else {
+                    continue;
+                };
+                address.module =
+                    frame.address.steps().iter().chain(address.module.steps()).cloned().collect();
+                let home = self.run.frames[prepared.module.id.0]
+                    .get()
+                    .and_then(|frames| frames.find(&address.module));
+                if home
+                    .and_then(|home| {
+                        home.resources[prepared.index].get()?.expansion.position(&address.key)
+                    })
+                    .is_none()
+                {
+                    return Err(missing_import_target(&address).at(import.to.span).into());
+                }
+                let twice = format!("More than one import names {address}.");
+                if wanted
+                    .insert(address, Wanted { id: id(&scope, import)?, header: import.header })
+                    .is_some()
+                {
+                    return Err(Diagnostic::error("Duplicate import configuration", twice)
+                        .at(import.header)
+                        .into());
+                }
+            }
+            Ok(())
+        })?;
+        Ok(wanted)
+    }
+
+    pub(super) fn import(
+        &self,
+        driver: &Driver<'_>,
+        address: &ObjectAddress,
+        wanted: &Wanted,
+    ) -> Outcome<Loaded> {
+        let instance = &address.instance;
+        let look_up = || {
+            let found = driver.accept(
+                driver.session()?.import(Call { address: instance }, &wanted.id),
+                instance,
+            )?;
+            driver.conforming(&found.value, instance)?;
+            Ok(Loaded {
+                value: driver.schema.block.mark_sensitive(&found.value),
+                private: found.private,
+            })
+        };
+        let stub = self.run.observe(
+            address,
+            Activity::Import,
+            Some(("id", &wanted.id)),
+            look_up,
+            |stub| Some(&stub.value),
+        )?;
+        driver.refresh(address, &stub)?.ok_or_else(|| {
+            let detail = format!("The provider finds no object with the id {:?}. Check the id, and the provider's project and region.", wanted.id);
+            Diagnostic::error("Cannot import non-existent remote object", detail).at(wanted.header).with_address(instance).into()
+        })
+    }
+}
+
+/// Unlike a resource's, an import's `for_each` takes any collection, since its keys name nothing.
+fn repeats(scope: &Scope<'_>, import: &Import) -> Outcome<Vec<Repeat>> {
+    let Some(expr) = &import.for_each else { return Ok(vec![Repeat::Single]) };
+    let collection = scope.evaluate(expr)?;
+    if collection.is_null()
+        || !collection.is_wholly_known()
+        || collection.ty().is_primitive()
+        || !collection.marks().is_empty()
+    {
+        let detail = "An import repeats over a list, set or map that is known in the plan and not sensitive.";
+        return Err(scope
+            .explain(Diagnostic::error("Invalid for_each argument", detail), expr)
+            .into());
+    }
+    Ok(crate::expansion::pairs(&collection)
+        .map(|(key, value)| Repeat::Each { key, value })
+        .collect())
+}
+
+fn id(scope: &Scope<'_>, import: &Import) -> Outcome<String> {
+    let Some(expr) = &import.id else {
+        let detail = "Terrane imports by id, and not by identity.";
+        return Err(Diagnostic::error("Unsupported import", detail).at(import.header).into());
+    };
+    let value = convert(&scope.evaluate(expr)?, &Type::String).unwrap_or(Value::null(Type::String));
+    let detail = match value.as_str() {
+        _ if !value.is_known() => {
+            "The id must be known in the plan, but it depends on values that only the apply will give."
+        }
+        _ if !value.marks().is_empty() => {
+            "The id is shown in the plan, so it cannot be sensitive or ephemeral."
+        }
+        None | Some("") => "The id must be a string that is not empty.",
+        Some(id) => return Ok(id.to_owned()),
+    };
+    Err(scope.explain(Diagnostic::error("Invalid import id argument", detail), expr).into())
+}

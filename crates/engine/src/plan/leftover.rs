@@ -1,0 +1,187 @@
+//! Plans the stored objects that the configuration no longer asks for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use terrane_address::{ConfigResource, Key, Mode, ObjectAddress};
+use terrane_config::graph::Part;
+use terrane_config::{Config, Module, Provisioner, Removed};
+use terrane_plan::{Action, Change, Goal, Reason};
+use terrane_state::Object;
+
+use super::declared::check_destroyable;
+use super::{Job, Planner, StoredObject};
+use crate::driver::{Driver, Loaded};
+use crate::expansion::Expansion;
+use crate::resource::Prepared;
+use crate::run::Outcome;
+
+impl<'a> Planner<'a> {
+    /// The objects of a declared block that are not among its instances.
+    pub(super) fn start_surplus(
+        &self,
+        prepared: &Prepared<'_>,
+        block: &ConfigResource,
+        driver: &Arc<Driver<'a>>,
+    ) -> Vec<Job<'a>> {
+        let frames = self.run.frames[prepared.module.id.0].get();
+        let job = |&stored: &StoredObject<'a>| {
+            let ObjectAddress { instance, deposed } = stored.0;
+            let frame = frames.and_then(|frames| frames.find(&instance.module));
+            let expansion = frame
+                .and_then(|frame| frame.resources[prepared.index].get())
+                .map(|found| &found.expansion);
+            let reason = match (expansion, &instance.key) {
+                _ if deposed.is_some() => None,
+                (Some(expansion), key) if expansion.position(key).is_some() => return None,
+                (None, _) => Some(Reason::DeleteBecauseNoModule),
+                (Some(Expansion::Count(_)), Key::Int(_)) => Some(Reason::DeleteBecauseCountIndex),
+                (Some(Expansion::Each(_)), Key::String(_)) => Some(Reason::DeleteBecauseEachKey),
+                _ => Some(Reason::DeleteBecauseWrongRepetition),
+            };
+            self.selection.covers(instance).then_some(())?;
+            if let Some(frame) = frame.filter(|_| {
+                instance.resource.mode == Mode::Managed && self.options.goal == Goal::Converge
+            }) {
+                self.note_pending(prepared, frame);
+            }
+            Some(Job::Leftover(driver.clone(), stored, reason))
+        };
+        self.stored.get(block).into_iter().flatten().filter_map(job).collect()
+    }
+
+    pub(super) fn start_undeclared(
+        &self,
+        block: &ConfigResource,
+        objects: &[StoredObject<'a>],
+    ) -> Outcome<Vec<Job<'a>>> {
+        let mut drivers = HashMap::new();
+        let mut jobs = Vec::new();
+        for &(address, object) in
+            objects.iter().filter(|(address, _)| self.selection.covers(&address.instance))
+        {
+            if block.resource.mode != Mode::Managed {
+                self.keep(address, None);
+                continue;
+            }
+            if !drivers.contains_key(&object.provider) {
+                drivers.insert(
+                    &object.provider,
+                    Arc::new(Driver::new(self.run, block, &object.provider)?),
+                );
+            }
+            let reason = match self.moved.from.contains_key(&address.instance) {
+                true => Reason::DeleteBecauseNoMoveTarget,
+                false => Reason::DeleteBecauseNoResourceConfig,
+            };
+            let reason = address.deposed.is_none().then_some(reason);
+            jobs.push(Job::Leftover(drivers[&object.provider].clone(), (address, object), reason));
+        }
+        Ok(jobs)
+    }
+
+    pub(super) fn plan_leftover(
+        &self,
+        driver: &Driver<'_>,
+        (address, object): StoredObject<'_>,
+        reason: Option<Reason>,
+    ) -> Outcome {
+        if address.instance.resource.mode != Mode::Managed {
+            self.keep(address, None);
+            return Ok(());
+        }
+        let forget = removed_block(self.run.config, &address.instance.config_resource())
+            .is_some_and(|(_, removed)| !removed.destroy);
+        let Some(now) = self.load(driver, (address, object), !forget)? else {
+            self.keep(address, None);
+            return Ok(());
+        };
+        let Object { dependencies, create_before_destroy, tainted, identity, .. } =
+            Object::clone(object);
+        self.keep(
+            address,
+            Some(Object {
+                dependencies,
+                create_before_destroy,
+                tainted,
+                identity,
+                ..driver.encode(&address.instance, &now)?
+            }),
+        );
+        match self.options.goal {
+            Goal::RefreshOnly => Ok(()),
+            _ if forget => {
+                self.decided(Change {
+                    reason,
+                    before: now.value,
+                    ..self.change(driver, address, Action::Forget)
+                });
+                Ok(())
+            }
+            goal => self.plan_delete(
+                driver,
+                address,
+                object,
+                &now,
+                reason.filter(|_| goal == Goal::Converge),
+            ),
+        }
+    }
+
+    pub(super) fn plan_delete(
+        &self,
+        driver: &Driver<'_>,
+        address: &ObjectAddress,
+        object: &Object,
+        now: &Loaded,
+        reason: Option<Reason>,
+    ) -> Outcome {
+        let change = self.change(driver, address, Action::Delete);
+        self.decided(Change {
+            reason,
+            before: now.value.clone(),
+            private: now.private.clone(),
+            ..change
+        });
+        if let Some(prepared) = driver.prepared.filter(|_| address.deposed.is_none()) {
+            check_destroyable(&prepared, &address.instance)?;
+        }
+        let (module, provisioners) = destroy_provisioners(self.run.config, driver, address, object);
+        self.run.scope(module, None, Part::Leave).check_runnable(provisioners)
+    }
+}
+
+/// The `removed` block that covers a resource, and the module that declares it.
+fn removed_block<'c>(
+    config: &'c Config,
+    block: &ConfigResource,
+) -> Option<(&'c Module, &'c Removed)> {
+    let names = block.module.names();
+    (0..=names.len()).rev().find_map(|depth| {
+        let module = config.module_at(&names[..depth].iter().cloned().collect())?;
+        let relative = ConfigResource {
+            module: names[depth..].iter().cloned().collect(),
+            resource: block.resource.clone(),
+        };
+        let covering = module.removed.iter().filter(|removed| removed.from.touches(&relative));
+        Some((module, covering.max_by_key(|removed| removed.from.resource.is_some())?))
+    })
+}
+
+/// What runs before an object is destroyed. A tainted or deposed one is past provisioning.
+pub fn destroy_provisioners<'c>(
+    config: &'c Config,
+    driver: &Driver<'c>,
+    address: &ObjectAddress,
+    object: &Object,
+) -> (&'c Module, impl Iterator<Item = &'c Provisioner> + use<'c>) {
+    let (module, provisioners) = match driver.prepared {
+        Some(prepared) => (prepared.module, &prepared.block.provisioners[..]),
+        None => removed_block(config, &address.instance.config_resource())
+            .map_or((config.root(), &[][..]), |(module, removed)| {
+                (module, &removed.provisioners[..])
+            }),
+    };
+    let runs = !object.tainted && address.deposed.is_none();
+    (module, provisioners.iter().filter(move |provisioner| runs && provisioner.on_destroy))
+}

@@ -1,0 +1,123 @@
+//! Finds what is wrong whatever the variables and the state hold.
+
+use terrane_address::{ConfigResource, Mode, Reference, Subject};
+use terrane_config::graph::{NodeId, Part};
+use terrane_eval::Clock;
+use terrane_hcl::{Diagnostic, Diagnostics, Traversal};
+use terrane_plan::Goal;
+use terrane_value::Value;
+
+use crate::Engine;
+use crate::frame::{Instances, Place};
+use crate::resource::Prepared;
+use crate::run::{Outcome, Run, for_all};
+use crate::scope::{Scope, follow};
+
+impl Engine<'_> {
+    pub fn validate(&self) -> Diagnostics {
+        let run = Run::new(self, Clock::Validate, Goal::Converge, &|_| {});
+        let needs: Vec<&[NodeId]> = self.graph.nodes.iter().map(|node| &node.needs[..]).collect();
+        let start = |id: NodeId| {
+            match self.graph.nodes[id].part {
+                Part::Resource(_) => run.validate_resource(&self.prepared(id)?),
+                _ => run.evaluate_block(id),
+            }
+            .map(|()| Vec::new())
+        };
+        run.walk(&needs, start, |()| Ok(()));
+        for import in self.config.modules.iter().flat_map(|module| &module.imports) {
+            if self.graph.find(self.config, &import.resource).is_none() {
+                run.report(missing_import_target(&import.resource).at(import.to.span));
+            }
+        }
+        run.take_diagnostics()
+    }
+}
+
+pub fn missing_import_target(address: &dyn std::fmt::Display) -> Diagnostic {
+    let detail = format!(
+        "Nothing in the configuration declares {address}, so there is nowhere to import it to."
+    );
+    Diagnostic::error("Configuration for import target does not exist", detail)
+}
+
+impl Run<'_> {
+    fn validate_resource(&self, prepared: &Prepared<'_>) -> Outcome {
+        let Prepared { module, block, schema, .. } = prepared;
+        let address =
+            ConfigResource { module: module.path.clone(), resource: block.address.clone() };
+        if block.address.mode == Mode::Ephemeral {
+            let error = Diagnostic::error(
+                "Unsupported block type",
+                "Terrane does not run ephemeral resources.",
+            );
+            return Err(error.at(block.header).into());
+        }
+        for_all(self.frames(module.id), |frame| {
+            let scope = self.scope(module, Some(frame), Part::Resource(prepared.index));
+            let instances = &Instances::new(scope.expand(&block.repetition)?);
+            let scope = prepared.scope(self, Place { frame, instances, position: 0 });
+            let this = Value::unknown(schema.block.ty().clone());
+            let (lifecycle, with_this) = (&block.lifecycle, scope.with_this(&this));
+            let checks = [
+                prepared.configuration(&scope, &address).map(drop),
+                scope.check_depends_on(&block.depends_on),
+                for_all(&lifecycle.ignore_changes, |traversal| {
+                    self.check_ignored(prepared, &this, traversal)
+                }),
+                for_all(&lifecycle.replace_triggered_by, |trigger| scope.check_references(trigger)),
+                for_all(&lifecycle.preconditions, |condition| scope.test(condition).map(drop)),
+                for_all(&lifecycle.postconditions, |condition| with_this.test(condition).map(drop)),
+                for_all(&block.provisioners, |provisioner| {
+                    with_this.check_provisioner(provisioner)
+                }),
+            ];
+            for_all(checks, |outcome| outcome)
+        })
+    }
+
+    fn check_ignored(
+        &self,
+        prepared: &Prepared<'_>,
+        object: &Value,
+        traversal: &Traversal,
+    ) -> Outcome {
+        follow(
+            &terrane_eval::attribute(object, &traversal.root, traversal.root_span)?,
+            &traversal.steps,
+        )?;
+        if prepared
+            .schema
+            .block
+            .attribute(&traversal.root)
+            .is_some_and(|attribute| attribute.is_read_only())
+        {
+            let detail = format!(
+                "Only the provider sets {:?}, so ignoring it has no effect.",
+                traversal.root
+            );
+            self.report(
+                Diagnostic::warning("Redundant ignore_changes element", detail)
+                    .at(prepared.block.type_span),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Scope<'_> {
+    pub fn check_depends_on(&self, traversals: &[Traversal]) -> Outcome {
+        for_all(traversals.iter().filter(|_| self.run.is_validating()), |traversal| {
+            let reference = Reference::parse(traversal)?;
+            let named_steps = usize::from(matches!(reference.subject, Subject::Module(_)));
+            if reference.split_key().1.len() > named_steps {
+                let detail =
+                    "depends_on takes a whole resource or module, and not one of its attributes.";
+                return Err(Diagnostic::error("Invalid depends_on reference", detail)
+                    .at(traversal.span)
+                    .into());
+            }
+            self.check_reference(traversal)
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! The table of commands, and the way from a command line to one of them.
+
+mod apply;
+mod help;
+mod init;
+mod output;
+mod plan;
+mod show;
+mod state;
+mod validate;
+mod version;
+
+use std::time::SystemTime;
+
+use terrane_hcl::{Diagnostic, did_you_mean};
+
+use crate::app::{App, Result, file_error, variable};
+use crate::flags::{Args, Flag, parse_bool, switch};
+use crate::ui::{Output, Ui};
+
+pub struct Command {
+    /// One word, or two for a subcommand.
+    name: &'static str,
+    operands: &'static str,
+    summary: &'static str,
+    flags: &'static [&'static [Flag]],
+    output: Output,
+    /// Gives the exit code.
+    run: fn(&mut App) -> Result<u8>,
+}
+
+const COMMANDS: &[&Command] = &[
+    &init::INIT,
+    &validate::VALIDATE,
+    &plan::PLAN,
+    &apply::APPLY,
+    &apply::DESTROY,
+    &show::SHOW,
+    &output::OUTPUT,
+    &state::LIST,
+    &version::VERSION,
+];
+
+const COMMON_FLAGS: &[Flag] = &[
+    switch(
+        "local",
+        "Rehearse on the embedded cloud, with a state of its own. Also TERRANE_LOCAL=1.",
+    ),
+    switch("no-color", "Print no colour."),
+];
+
+impl Command {
+    fn all_flags(&self) -> Vec<&'static Flag> {
+        self.flags.iter().copied().flatten().chain(COMMON_FLAGS).collect()
+    }
+}
+
+/// Runs a command line, and gives the exit code.
+pub fn run(words: Vec<String>) -> u8 {
+    let no_color = Args::parse(
+        &[&COMMON_FLAGS[1]],
+        words.iter().filter(|word| *word == "-no-color").cloned().collect(),
+    );
+    dispatch(words).unwrap_or_else(|error| {
+        Ui::new(&no_color.unwrap_or_default(), Output::Data).flush(error.into());
+        1
+    })
+}
+
+fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
+    let original_dir = terrane_eval::working_directory()
+        .map_err(|error| file_error("find the current directory", ".", error))?;
+    let is_any = |word: &String, names: &[&str]| {
+        word.starts_with('-') && names.contains(&word.trim_start_matches('-'))
+    };
+    if let Some(dir) = words.first().and_then(|word| word.strip_prefix("-chdir=")) {
+        std::env::set_current_dir(dir)
+            .map_err(|error| file_error("change directory", dir, error))?;
+        words.remove(0);
+    }
+    if let Some(first) = words.first_mut().filter(|word| is_any(word, &["v", "version"])) {
+        *first = "version".into();
+    }
+    let wants_help = words.iter().any(|word| is_any(word, &["h", "help"]));
+    words.retain(|word| !is_any(word, &["h", "help"]));
+    let length = |command: &Command| command.name.split(' ').count();
+    let named = COMMANDS.iter().filter(|command| {
+        command.name.split(' ').eq(words.iter().take(length(command)).map(String::as_str))
+    });
+    let Some(command) = named.max_by_key(|command| length(command)) else {
+        return no_command(&words, wants_help);
+    };
+    if wants_help {
+        print!("{}", help::of_command(command));
+        return Ok(0);
+    }
+    let args = Args::parse(&command.all_flags(), words.split_off(length(command)))?;
+    let mut app = App {
+        ui: Ui::new(&args, command.output),
+        rehearsal: is_rehearsal(&args)?,
+        args,
+        original_dir,
+        stop: Default::default(),
+    };
+    if app.ui.streams_json {
+        app.ui.print(&terrane_render::stream::version(SystemTime::now()));
+    }
+    let outcome = (command.run)(&mut app);
+    let code = *outcome.as_ref().unwrap_or(&1);
+    app.ui.flush(outcome.err().unwrap_or_default());
+    Ok(code)
+}
+
+/// A misspelt `TERRANE_LOCAL` must not quietly mean the real cloud.
+fn is_rehearsal(args: &Args) -> std::result::Result<bool, Diagnostic> {
+    match (args.value("local"), variable("TERRANE_LOCAL")) {
+        (None, Some(text)) => parse_bool(&text).ok_or_else(|| {
+            Diagnostic::error("Invalid TERRANE_LOCAL", format!("Set it to 1 or 0, not {text:?}."))
+        }),
+        _ => Ok(args.is_on("local")),
+    }
+}
+
+fn no_command(words: &[String], wants_help: bool) -> std::result::Result<u8, Diagnostic> {
+    let group = words.first().map_or(String::new(), |word| format!("{word} "));
+    let members: Vec<&Command> =
+        COMMANDS.iter().copied().filter(|command| command.name.starts_with(&group)).collect();
+    if words.len() <= 1 && !members.is_empty() {
+        print!("{}", help::of_commands(&members));
+        return Ok(if wants_help {
+            0
+        } else if words.is_empty() {
+            127
+        } else {
+            1
+        });
+    }
+    let given = words[..if members.is_empty() { 1 } else { 2 }].join(" ");
+    let hint = did_you_mean(&given, COMMANDS.iter().map(|command| command.name));
+    Err(Diagnostic::error(
+        "Unknown command",
+        format!("Terrane has no command {given:?}.{hint} \"terrane -help\" lists them."),
+    ))
+}

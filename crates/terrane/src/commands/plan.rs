@@ -1,0 +1,97 @@
+//! `terrane plan`, and the files that it saves.
+
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+
+use terrane_config::inputs::Given;
+use terrane_config::{Config, Files, Stage};
+use terrane_engine::Engine;
+use terrane_hcl::Diagnostic;
+use terrane_plan::{Goal, SavedPlan};
+
+use super::Command;
+use crate::app::{App, Result, VARIABLE_FLAGS, file_error, variable};
+use crate::backend::STATE_FLAGS;
+use crate::flags::{option, switch};
+use crate::planning::{PLAN_FLAGS, RUN_FLAGS};
+use crate::ui::Output;
+
+pub const PLAN: Command = Command {
+    name: "plan",
+    operands: "",
+    summary: "Show what an apply would change.",
+    flags: &[
+        &[
+            option("out", "FILE", "Save the plan for \"apply FILE\"."),
+            switch("detailed-exitcode", "Exit with 2 when there are changes."),
+        ],
+        PLAN_FLAGS,
+        VARIABLE_FLAGS,
+        RUN_FLAGS,
+        STATE_FLAGS,
+    ],
+    output: Output::Report,
+    run,
+};
+
+fn run(app: &mut App) -> Result<u8> {
+    app.args.at_most(0)?;
+    let options = app.plan_options(Goal::Converge)?;
+    let config = app.load_for_plan(options.goal)?;
+    let store = app.lock_state(&config, "OperationTypePlan")?;
+    let providers = app.providers(&config, &store.state())?;
+    let engine = Engine::new(&config, &providers, app.settings()?)?;
+    let (plan, diagnostics) = app.make_plan(&engine, &store, &options)?;
+    let has_changes = plan.has_changes();
+    let out = app.args.value("out").filter(|path| !path.is_empty());
+    if let Some(path) = out {
+        let files = config.snapshot().into_iter().collect();
+        let saved = SavedPlan {
+            plan,
+            rehearsal: app.rehearsal,
+            workspace: app.workspace()?,
+            revision: store.revision(),
+            files,
+        };
+        // A plan holds the state, secrets included.
+        (std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(path))
+            .and_then(|mut file| file.write_all(&saved.encode()))
+            .map_err(|error| file_error("write the plan", path, error))?;
+    }
+    app.ui.settle(diagnostics)?;
+    store.close()?;
+    if let Some(path) = out
+        .filter(|_| has_changes && !app.ui.streams_json && variable("TF_IN_AUTOMATION").is_none())
+    {
+        app.ui.flush(Default::default());
+        let local = if app.rehearsal { " -local" } else { "" };
+        let rule = app.ui.style.rule();
+        app.ui.say(&format!("{rule}\nSaved the plan to: {path}\n\nTo carry out exactly this plan, run:\n    terrane apply{local} {path:?}"));
+    }
+    Ok(if has_changes && app.args.is_on("detailed-exitcode") { 2 } else { 0 })
+}
+
+pub fn decode(path: &str, bytes: &[u8]) -> Result<SavedPlan> {
+    let unusable = |error| {
+        Diagnostic::error(
+            "Failed to load the plan file",
+            format!("{path} cannot be used: {error}."),
+        )
+    };
+    Ok(SavedPlan::decode(bytes).map_err(unusable)?)
+}
+
+pub fn saved_files(saved: &SavedPlan) -> Files {
+    Files::from_snapshot(".", saved.files.iter().cloned().collect())
+}
+
+/// The configuration as it was planned. The plan's variables win over those in `given`.
+pub fn saved_config(
+    app: &App,
+    saved: &SavedPlan,
+    files: &mut Files,
+    mut given: Given,
+) -> Result<Config> {
+    saved.plan.variables.iter().for_each(|(name, value)| given.set(name.clone(), value.clone()));
+    app.load_from(files, &given, Stage::Plan)
+}

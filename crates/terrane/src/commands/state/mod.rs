@@ -1,0 +1,5 @@
+//! `terrane state ...`.
+
+mod list;
+
+pub use list::LIST;

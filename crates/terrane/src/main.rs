@@ -1,0 +1,34 @@
+//! The `terrane` binary: flags, files and the terminal. It wires the other crates together, and
+//! is the only one that knows whether a run is real or a rehearsal.
+
+mod app;
+mod backend;
+mod commands;
+mod flags;
+mod interrupts;
+mod modules;
+mod planning;
+mod providers;
+mod rehearsal;
+mod ui;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let run = || {
+        commands::run(
+            std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect(),
+        )
+    };
+    match std::thread::Builder::new().stack_size(terrane_hcl::STACK_SIZE).spawn(run) {
+        // Terraform also exits with 11 after a crash.
+        Ok(thread) => ExitCode::from(thread.join().unwrap_or(11)),
+        Err(error) => {
+            eprintln!("Error: Terrane cannot start a thread: {error}.");
+            ExitCode::FAILURE
+        }
+    }
+}

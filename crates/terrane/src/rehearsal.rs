@@ -1,0 +1,101 @@
+//! `-local`: the built-in provider joined to the embedded cloud, with everything under one folder.
+
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use terrane_address::ProviderSource;
+use terrane_cloud::Cloud;
+use terrane_config::Config;
+use terrane_google::{Google, Transport};
+use terrane_hcl::{Diagnostic, Diagnostics};
+use terrane_provider::{Problem, Provider};
+use terrane_state::State;
+use terrane_value::Value;
+
+use crate::app::{file_error, variable};
+
+pub const DIR: &str = ".terrane";
+const CLOUD_FILE: &str = "cloud.db";
+/// The official provider that the built-in one follows, as major and minor version.
+const GOOGLE_RELEASE: (u64, u64) = (7, 33);
+
+/// The folder holds secrets, so it is private and git ignores it.
+pub fn create_dir() -> Result<&'static Path, Diagnostic> {
+    let dir = Path::new(DIR);
+    let created = std::fs::DirBuilder::new()
+        .mode(0o700)
+        .create(dir)
+        .and_then(|()| std::fs::write(dir.join(".gitignore"), "*\n"));
+    match created {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+            Err(file_error("create the rehearsal's folder", dir, error))
+        }
+        _ => Ok(dir),
+    }
+}
+
+/// Opens the cloud on the first request, which a validation never makes.
+#[derive(Default)]
+struct Embedded(OnceLock<Result<Cloud, String>>);
+
+impl Transport for Embedded {
+    fn send(&self, request: http::Request<Vec<u8>>) -> io::Result<http::Response<Vec<u8>>> {
+        let open = || {
+            let path = create_dir().map_err(|error| error.to_string())?.join(CLOUD_FILE);
+            Cloud::open(&path, terrane_cloud::Options::default()).map_err(|error| error.to_string())
+        };
+        Ok(self
+            .0
+            .get_or_init(open)
+            .as_ref()
+            .map_err(|error| io::Error::other(error.clone()))?
+            .handle(request))
+    }
+}
+
+pub fn google() -> Arc<dyn Provider> {
+    Arc::new(Google::new(Arc::new(Embedded::default()), variable))
+}
+
+pub fn is_google(source: &ProviderSource) -> bool {
+    source.is_official() && matches!(&*source.name, "google" | "google-beta")
+}
+
+pub fn remote_state(kind: &str, _: &Value, _: &str) -> Result<State, Problem> {
+    let detail = format!(
+        "A rehearsal reads no real state, so it cannot look this one up in the {kind:?} backend."
+    );
+    Err(Problem::error("Unable to read remote state", detail).at(terrane_value::Path::root()))
+}
+
+/// What a rehearsal of this configuration says less about than it may seem to.
+pub fn notices(config: &Config) -> Diagnostics {
+    let mut notices = Diagnostics::new();
+    let (major, minor) = GOOGLE_RELEASE;
+    for (source, constraints) in config.providers().iter().filter(|(source, _)| is_google(source)) {
+        let releases =
+            (0..100).flat_map(|minor| (0..10).map(move |patch| format!("{major}.{minor}.{patch}")));
+        if !releases
+            .filter_map(|release| release.parse().ok())
+            .any(|release| constraints.allows(&release))
+        {
+            let detail = format!(
+                "The configuration pins {} to {constraints}, but a rehearsal uses the built-in provider, which follows {major}.{minor}.",
+                source.short()
+            );
+            notices.push(Diagnostic::warning("Rehearsing with another provider version", detail));
+        }
+    }
+    for block in config.modules.iter().flat_map(|module| module.resources.values()) {
+        let terrane_address::Resource { mode, type_name, .. } = &block.address;
+        if is_google(&block.provider.source) && !Google::is_built_in(*mode, type_name) {
+            let detail = format!(
+                "The embedded cloud does not serve {type_name}. Its arguments are checked against the schema, and its results are placeholders."
+            );
+            notices.push(Diagnostic::warning("Not checked", detail).at(block.header));
+        }
+    }
+    notices
+}
