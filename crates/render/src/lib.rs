@@ -12,6 +12,8 @@ mod stored;
 pub mod stream;
 mod style;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::sync::Arc;
