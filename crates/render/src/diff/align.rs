@@ -86,11 +86,11 @@ impl Sequences {
         old.chain(new.map(|index| (None, Some(index)))).collect()
     }
 
-    /// Lists of one length go side by side, unless their elements have only moved. Between the
-    /// elements that other lists share, an old and a new one go together where they are `alike`.
+    /// Lists of one length go side by side, unless every old element is still there. Between
+    /// the elements that other lists share, an old and a new one go together if `alike`.
     pub fn as_lists(&self, alike: impl Fn(usize, usize) -> bool) -> Vec<Step> {
         let (before, after) = (&self.before, &self.after);
-        if before.len() == after.len() && (before == after || !self.is_reordering()) {
+        if before.len() == after.len() && (before == after || !self.loses_nothing()) {
             return (0..before.len()).map(|index| (Some(index), Some(index))).collect();
         }
         let mut steps = Vec::new();
@@ -112,13 +112,10 @@ impl Sequences {
         steps
     }
 
-    fn is_reordering(&self) -> bool {
-        let present = |side: &[usize]| {
-            let mut present = vec![false; self.distinct];
-            side.iter().for_each(|&number| present[number] = true);
-            present
-        };
-        present(&self.before) == present(&self.after)
+    fn loses_nothing(&self) -> bool {
+        let mut remains = vec![false; self.distinct];
+        self.after.iter().for_each(|&number| remains[number] = true);
+        self.before.iter().all(|&number| remains[number])
     }
 
     /// A subsequence of both.

@@ -66,6 +66,11 @@ fn lists_show_changes_beside_their_neighbours() {
 }
 
 #[test]
+fn a_list_that_loses_no_value_is_not_compared_by_position() {
+    check("[4, 4]", "[4, 2]", "\n[\n        4,\n      - 4,\n      + 2,\n    ]");
+}
+
+#[test]
 fn strings_are_compared_by_line_or_as_json() {
     check(
         r#"{ j = jsonencode({d = null, e = 1}), je = "[]", jt = "[1]", jx = "{} x", m = "a\nb\nc\n", ws = "{\"a\": 1}" }"#,
