@@ -14,6 +14,7 @@ use terrane_eval::Clock;
 use terrane_hcl::{Diagnostic, Diagnostics};
 use terrane_plan::{Action, Change, Goal, Observer, Plan};
 use terrane_state::{Operation, Store};
+use terrane_value::Value;
 
 pub(crate) use order::Order;
 use order::Step;
@@ -69,9 +70,7 @@ fn carry_out(run: &Run<'_>, plan: &Plan, store: &Store) -> Outcome {
     if plan.goal == Goal::RefreshOnly {
         return Ok(store.finish(outputs, plan.checks.clone())?);
     }
-    if plan.goal == Goal::Converge {
-        run.checks.expect(engine, &plan.checks);
-    }
+    run.checks.expect_planned(engine, &plan.checks);
     let replaced = plan.changes.iter().filter(|change| change.action == Action::CreateThenDelete);
     let applier = Applier {
         run,
@@ -99,7 +98,9 @@ fn carry_out(run: &Run<'_>, plan: &Plan, store: &Store) -> Outcome {
         let detail = "The plan was made with -target, so changes and outputs may be pending. Run a plan without it to see.";
         run.report(Diagnostic::warning("Applied changes may be incomplete", detail));
     }
-    Ok(store.finish(outputs, run.checks.results(engine))?)
+    let checks =
+        if plan.goal == Goal::Destroy { plan.checks.clone() } else { run.checks.results(engine) };
+    Ok(store.finish(outputs, checks)?)
 }
 
 fn free_deposed_address(plan: &Plan, current: &ObjectAddress) -> ObjectAddress {
@@ -173,7 +174,8 @@ impl<'a> Applier<'a> {
                         .get(&address)
                         .and_then(|object| driver.decode(object)),
                 };
-                value.into_iter().for_each(|value| place.set(value));
+                let lacking = (run.goal == Goal::Destroy).then(Value::dynamic);
+                value.or(lacking).into_iter().for_each(|value| place.set(value));
             }
             Ok(())
         })

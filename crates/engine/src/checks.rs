@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use terrane_address::{Checkable, Mode};
+use terrane_address::Checkable;
 use terrane_config::graph::{Node, NodeId, Part};
 use terrane_config::{Condition, Config};
 use terrane_hcl::{Diagnostic, Diagnostics};
@@ -31,9 +31,10 @@ impl Verdict {
     }
 }
 
-/// By block, then by instance address. A block without an entry was never reached.
+/// By block, then by instance address. A block without an entry was never reached, and an
+/// instance without a verdict never checked.
 #[derive(Default)]
-pub struct Checks(Mutex<BTreeMap<NodeId, BTreeMap<String, Verdict>>>);
+pub struct Checks(Mutex<BTreeMap<NodeId, BTreeMap<String, Option<Verdict>>>>);
 
 fn kind(config: &Config, node: &Node) -> Option<Checkable> {
     let module = &config[node.module];
@@ -59,27 +60,32 @@ impl Checks {
         }
     }
 
+    /// Adds to what is already known of an instance.
     pub fn record(&self, node: NodeId, address: String, verdict: Verdict) {
-        lock(&self.0).entry(node).or_default().insert(address, verdict);
+        let mut recorded = lock(&self.0);
+        let known = recorded
+            .entry(node)
+            .or_default()
+            .entry(address)
+            .or_default()
+            .get_or_insert_with(Verdict::new);
+        known.worsen(verdict.status);
+        known.failures.extend(verdict.failures);
     }
 
-    /// Starts an apply with the plan's instances. Only data sources already read are not checked again.
-    pub fn expect(&self, engine: &Engine<'_>, planned: &[CheckResult]) {
+    /// Notes an instance that this run may never check.
+    pub fn expect(&self, node: NodeId, address: String) {
+        lock(&self.0).entry(node).or_default().entry(address).or_default();
+    }
+
+    /// Starts an apply with the plan's instances.
+    pub fn expect_planned(&self, engine: &Engine<'_>, planned: &[CheckResult]) {
         let planned: BTreeMap<_, _> =
             planned.iter().map(|result| (result.address.as_str(), result)).collect();
         for (id, node, _) in checkable(engine) {
-            let Some(result) = planned.get(node.describe(engine.config).0.as_str()) else {
-                continue;
-            };
-            let is_data =
-                node.resource(engine.config).is_some_and(|block| block.address.mode == Mode::Data);
-            for instance in &result.instances {
-                let mut verdict = Verdict { status: CheckStatus::Unknown, failures: Vec::new() };
-                if is_data {
-                    verdict =
-                        Verdict { status: instance.status, failures: instance.failures.clone() };
-                }
-                self.record(id, instance.address.clone(), verdict);
+            let result = planned.get(node.describe(engine.config).0.as_str());
+            for instance in result.into_iter().flat_map(|result| &result.instances) {
+                self.expect(id, instance.address.clone());
             }
         }
     }
@@ -90,10 +96,15 @@ impl Checks {
             let reached = recorded.remove(&id);
             let unreached = reached.is_none().then_some(CheckStatus::Unknown);
             let instances: Vec<_> = (reached.into_iter().flatten())
-                .map(|(address, Verdict { status, failures })| CheckedInstance {
-                    address,
-                    status,
-                    failures,
+                .map(|(address, verdict)| match verdict {
+                    Some(Verdict { status, failures }) => {
+                        CheckedInstance { address, status, failures }
+                    }
+                    None => CheckedInstance {
+                        address,
+                        status: CheckStatus::Unknown,
+                        failures: Vec::new(),
+                    },
                 })
                 .collect();
             let status = instances.iter().map(|instance| instance.status).chain(unreached).max();
@@ -120,6 +131,23 @@ impl Scope<'_> {
         let found =
             self.judge(conditions, verdict, |message, _| Diagnostic::error(summary, message));
         self.run.settle(if self.run.goal == Goal::Converge { found } else { as_warnings(found) })
+    }
+
+    /// A data source inside a `check` that cannot be read fails that check, and nothing else.
+    pub fn fail_check(&self, name: &str, errors: Diagnostics) {
+        if let (Some(index), Some(frame)) = (self.module.checks.get_index_of(name), self.frame) {
+            let verdict = Verdict {
+                status: CheckStatus::Fail,
+                failures: errors.iter().map(ToString::to_string).collect(),
+            };
+            let node = self.run.engine.graph.id(self.module, Part::Check(index));
+            self.run.checks.record(
+                node,
+                frame.address.qualify(format_args!("check.{name}")),
+                verdict,
+            );
+        }
+        self.run.report(as_warnings(errors));
     }
 
     /// Evaluates conditions. `complain` words each failure, which by default points at the condition.
@@ -152,7 +180,7 @@ impl Scope<'_> {
     }
 
     /// Whether a condition holds, if that is known, and its message.
-    pub fn test(&self, condition: &Condition) -> Outcome<(Option<bool>, Value)> {
+    fn test(&self, condition: &Condition) -> Outcome<(Option<bool>, Value)> {
         let typed = |expr, ty: Type, summary: &str| {
             let invalid = |problem: String| self.explain(Diagnostic::error(summary, problem), expr);
             let value = self.evaluate(expr)?;

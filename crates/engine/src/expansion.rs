@@ -88,17 +88,22 @@ impl Expansion {
         }
     }
 
-    /// The instances' values as one. An instance that has none, being untargeted, is unknown.
+    /// The instances' values as one. One that has none, being untargeted, is left out where it can be.
     pub fn collect(&self, value_at: impl Fn(usize) -> Option<Value>) -> Value {
-        let value_at = |position| value_at(position).unwrap_or_else(Value::dynamic);
+        let or_unknown = |position| value_at(position).unwrap_or_else(Value::dynamic);
         match self {
-            Self::Single => value_at(0),
-            Self::Count(count) => Value::tuple((0..*count).map(value_at)),
+            Self::Single => or_unknown(0),
+            Self::Count(count) => {
+                let end = (0..*count)
+                    .rfind(|&position| value_at(position).is_some())
+                    .map_or(0, |last| last + 1);
+                Value::tuple((0..end).map(or_unknown))
+            }
             Self::Each(entries) => Value::object(
                 entries
                     .iter()
                     .zip(0..)
-                    .map(|((key, _), position)| (key.clone(), value_at(position))),
+                    .filter_map(|((key, _), position)| Some((key.clone(), value_at(position)?))),
             ),
             Self::Any(_) | Self::Unknown => Value::dynamic(),
         }

@@ -2,7 +2,7 @@
 
 use terrane_config::Lifecycle;
 use terrane_provider::{Block, without_computed};
-use terrane_value::{Data, PathStep, Value};
+use terrane_value::{Data, PathStep, Type, Value};
 
 use crate::scope::path_step;
 
@@ -33,20 +33,23 @@ fn restore(prior: &Value, config: &Value, path: &[PathStep]) -> Option<Value> {
         let same = prior.unmarked_deep().equals(&config.unmarked_deep()).as_bool() == Some(true);
         return (!same).then(|| prior.clone());
     };
-    let name = match step {
-        PathStep::Attr(name) => Some(&**name),
-        PathStep::Index(key) => key.as_str(),
-    };
-    if let (Some(key), [], terrane_value::Type::Map(_)) = (name, rest, config.ty()) {
-        return restore_key(prior, config, key);
+    if let (PathStep::Index(key), []) = (step, rest)
+        && let Some(key) = key.as_str()
+    {
+        // In Terraform a final key into anything but a map ignores the whole of it.
+        return match config.ty() {
+            Type::Map(_) => restore_key(prior, config, key),
+            _ => restore(prior, config, &[]),
+        };
     }
+    let entry = |name: &str| {
+        let before = prior.get(name)?.with_marks(prior.marks());
+        Some(config.with_entry(name, restore(&before, config.get(name)?, rest)?))
+    };
+    // Unlike an expression, a path reaches into a map only by key and into an object only by name.
     match (config.data(), step) {
-        (Data::Map(_) | Data::Object(_), _) => {
-            let name = name?;
-            let restored =
-                restore(&prior.get(name)?.with_marks(prior.marks()), config.get(name)?, rest)?;
-            Some(config.with_entry(name, restored))
-        }
+        (Data::Object(_), PathStep::Attr(name)) => entry(name),
+        (Data::Map(_), PathStep::Index(key)) => entry(key.as_str()?),
         (Data::List(items) | Data::Tuple(items), PathStep::Index(index)) => {
             let index = index.as_number()?.to_usize()?;
             let restored = restore(

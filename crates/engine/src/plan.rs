@@ -142,7 +142,9 @@ fn make(run: &Run<'_>, state: &State, options: &PlanOptions, plan: &mut Plan) ->
         };
     }
     plan.outputs = planner.output_changes(&mut plan.prior_state.outputs);
-    plan.checks = run.checks.results(engine);
+    if options.goal != Goal::Destroy {
+        plan.checks = run.checks.results(engine);
+    }
     plan.relevant_attributes = planner.relevant_attributes(plan);
     if run.has_errors() {
         return Ok(());
@@ -229,7 +231,12 @@ impl<'a> Planner<'a> {
     fn change(&self, driver: &Driver<'_>, address: &ObjectAddress, action: Action) -> Change {
         Change {
             address: address.clone(),
-            moved_from: self.moved.from.get(&address.instance).cloned(),
+            moved_from: self
+                .moved
+                .from
+                .get(&address.instance)
+                .filter(|_| self.options.goal != Goal::Destroy)
+                .cloned(),
             provider: driver.provider.clone(),
             action,
             reason: None,

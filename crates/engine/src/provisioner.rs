@@ -6,13 +6,13 @@ use std::process::{Command, Stdio};
 
 use terrane_address::ResourceInstance;
 use terrane_config::Provisioner;
-use terrane_hcl::{Diagnostic, did_you_mean};
+use terrane_hcl::{Body, Diagnostic, did_you_mean};
 use terrane_plan::Event;
 use terrane_provider::{Attribute, Block};
 use terrane_value::{Type, Value};
 
 use crate::body::Bound;
-use crate::run::{Outcome, as_warnings};
+use crate::run::{Outcome, as_warnings, for_all};
 use crate::scope::Scope;
 
 const LOCAL_EXEC: &str = "local-exec";
@@ -33,17 +33,26 @@ fn schema() -> Block {
 }
 
 impl Scope<'_> {
-    pub fn check_provisioner(&self, provisioner: &Provisioner) -> Outcome {
+    pub fn check_provisioner(
+        &self,
+        provisioner: &Provisioner,
+        connection: Option<&Body>,
+    ) -> Outcome {
         let kind = &*provisioner.kind;
+        let arguments = |body: &Body| {
+            for_all(&body.items().attributes, |argument| self.evaluate(&argument.expr).map(drop))
+        };
+        for_all(provisioner.connection.iter().chain(connection), arguments)?;
         if kind == LOCAL_EXEC {
             return Bound::new(&provisioner.body, &schema())?.evaluate(self).map(drop);
         }
         if REMOTE_KINDS.contains(&kind) {
-            return Ok(());
+            return arguments(&provisioner.body);
         }
         let hint = did_you_mean(kind, REMOTE_KINDS.into_iter().chain([LOCAL_EXEC]));
-        let detail = format!("There is no provisioner {kind:?}.{hint}");
-        Err(Diagnostic::error("Unknown provisioner", detail).at(provisioner.header).into())
+        let place = self.run.config.sources.describe(provisioner.header);
+        let detail = format!("There is no provisioner {kind:?} ({place}).{hint}");
+        Err(Diagnostic::error("Unknown provisioner", detail).into())
     }
 
     /// Refuses, while nothing has been changed yet, a plan that would need to connect to a machine.

@@ -159,7 +159,7 @@ impl Prepared<'_> {
     }
 
     /// Runs `task` between the pre- and postconditions, and makes its result the instance's value.
-    /// A task that yields nothing leaves the postconditions unchecked.
+    /// A task that yields nothing leaves it unknown, and the postconditions unchecked.
     pub fn between_conditions(
         &self,
         scope: &Scope<'_>,
@@ -175,7 +175,10 @@ impl Prepared<'_> {
                 "Resource precondition failed",
                 &mut verdict,
             )?;
-            let Some(value) = task()? else { return Ok(()) };
+            let Some(value) = task()? else {
+                place.set(Value::dynamic());
+                return Ok(());
+            };
             reached_the_end = true;
             place.set(value.clone());
             scope.with_this(&value).require(

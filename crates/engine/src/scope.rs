@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use terrane_address::{Key, Mode, Name, Reference, Resource, Subject};
 use terrane_config::graph::Part;
-use terrane_config::{Module, Repetition};
+use terrane_config::{Module, Repetition, ResourceBlock};
 use terrane_eval::{Clock, ProviderFunction};
 use terrane_hcl::{Diagnostic, Expr, Span, Step, StepKind, Traversal, did_you_mean};
 use terrane_value::{Marks, PathStep, Type, Value};
@@ -82,6 +82,16 @@ impl Scope<'_> {
         diagnostic
     }
 
+    /// A module call can silence these for everything inside it.
+    pub fn warn_deprecated(&self, summary: &str, advice: &str, span: Span) {
+        let config = self.run.config;
+        let mut callers =
+            std::iter::successors(config.caller(self.module), |(module, _)| config.caller(module));
+        if !callers.any(|(_, call)| call.ignore_nested_deprecations) {
+            self.run.report(Diagnostic::warning(summary, advice).at(span));
+        }
+    }
+
     fn lookup(&self, reference: &Reference<'_>, span: Span) -> Found {
         let module = self.module;
         let known = |slot: Option<&Value>| slot.cloned().unwrap_or_else(Value::dynamic);
@@ -100,7 +110,7 @@ impl Scope<'_> {
                 }
                 known(self.frame.and_then(|frame| frame.locals[index].get()))
             }
-            Subject::Resource(address) => self.resource(address, reference, span)?,
+            Subject::Resource(address) => return self.resource(address, reference, span),
             Subject::Module(name) => return self.module_call(name, reference, span),
             Subject::Count(name) => match (&self.repeat, &**name) {
                 (Repeat::Index(index), "index") => index.clone(),
@@ -132,24 +142,40 @@ impl Scope<'_> {
         Ok((value, 0))
     }
 
-    fn resource(
-        &self,
-        address: &Resource,
-        reference: &Reference<'_>,
-        span: Span,
-    ) -> Result<Value, Diagnostic> {
+    fn resource(&self, address: &Resource, reference: &Reference<'_>, span: Span) -> Found {
         let Some((index, _, block)) = self.module.resources.get_full(address) else {
             return Err(self.undeclared_resource(address));
         };
         if self.owner == Part::Resource(index) {
-            return self.own_resource(address);
+            return Ok((self.own_resource(address)?, 0));
         }
-        if !self.run.is_validating() {
-            let instances = self.frame.and_then(|frame| frame.resources[index].get());
-            return Ok(
-                instances.map_or_else(Value::dynamic, |instances| instances.collected().clone())
-            );
+        if self.run.is_validating() {
+            return Ok((self.any_instance(index, block, reference, span)?, 0));
         }
+        let Some(instances) = self.frame.and_then(|frame| frame.resources[index].get()) else {
+            return Ok((Value::dynamic(), 0));
+        };
+        let (key, _) = reference.split_key();
+        if key == Key::None {
+            return Ok((instances.collected().clone(), 0));
+        }
+        // Only this instance is sure to be ready, so the whole resource's value must not be built yet.
+        let value_at = |position: usize| instances.values[position].get().cloned();
+        Ok(match instances.expansion.position(&key).and_then(value_at) {
+            Some(value) => (value, 1),
+            None => (instances.expansion.collect(value_at), 0),
+        })
+    }
+
+    /// Checks a reference against the block and its schema, and gives what validation can know of it.
+    fn any_instance(
+        &self,
+        index: usize,
+        block: &ResourceBlock,
+        reference: &Reference<'_>,
+        span: Span,
+    ) -> Result<Value, Diagnostic> {
+        let address = &block.address;
         let in_check = |name| matches!(self.owner, Part::Check(index) if self.module.checks[index].name == name);
         if let Some(check) = block.check.clone().filter(|name| !in_check(name.clone())) {
             let detail = format!(
@@ -181,7 +207,7 @@ impl Scope<'_> {
             steps.first().and_then(|step| schema.attribute(step.attr()?)).filter(|a| a.deprecated)
         {
             let detail = format!("The provider has deprecated the attribute {:?}.", attribute.name);
-            self.run.report(Diagnostic::warning("Deprecated value used", detail).at(span));
+            self.warn_deprecated("Deprecated value used", &detail, span);
         }
         let object = Value::unknown(schema.ty().clone());
         follow(&object, steps)?;
@@ -233,7 +259,19 @@ impl Scope<'_> {
         let frames = &self.run.frames(call.child)[called.first..];
         let output_at =
             |position: usize, output: usize| frames[position].outputs[output].get().cloned();
-        let Some(output) = call.named_output(child, reference) else {
+        let named = call.named_output(child, reference);
+        let is_whole = reference.rest.is_empty() && matches!(call.repetition, Repetition::Single);
+        if self.run.is_validating() {
+            let used = child
+                .outputs
+                .values()
+                .zip(0..)
+                .filter(|(_, index)| is_whole || named == Some(*index));
+            for advice in used.filter_map(|(output, _)| output.deprecated.as_ref()) {
+                self.warn_deprecated("Deprecated value used", advice, span);
+            }
+        }
+        let Some(output) = named else {
             let object = |position| {
                 let value = |output| output_at(position, output).unwrap_or_else(Value::dynamic);
                 Some(Value::object(
@@ -249,11 +287,7 @@ impl Scope<'_> {
                 0,
             ));
         };
-        if self.run.is_validating()
-            && let Some(advice) = &child.outputs[output].deprecated
-        {
-            self.run.report(Diagnostic::warning("Deprecated value used", advice.clone()).at(span));
-        }
+
         // Only this output is sure to be ready, so the whole module's value must not be built yet.
         let (key, _) = reference.split_key();
         if let Some(value) =

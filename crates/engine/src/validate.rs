@@ -1,6 +1,7 @@
 //! Finds what is wrong whatever the variables and the state hold.
 
 use terrane_address::{ConfigResource, Mode, Reference, Subject};
+use terrane_config::Condition;
 use terrane_config::graph::{NodeId, Part};
 use terrane_eval::Clock;
 use terrane_hcl::{Diagnostic, Diagnostics, Traversal};
@@ -65,11 +66,10 @@ impl Run<'_> {
                 for_all(&lifecycle.ignore_changes, |traversal| {
                     self.check_ignored(prepared, &this, traversal)
                 }),
-                for_all(&lifecycle.replace_triggered_by, |trigger| scope.check_references(trigger)),
-                for_all(&lifecycle.preconditions, |condition| scope.test(condition).map(drop)),
-                for_all(&lifecycle.postconditions, |condition| with_this.test(condition).map(drop)),
+                scope.check_conditions(&lifecycle.preconditions),
+                with_this.check_conditions(&lifecycle.postconditions),
                 for_all(&block.provisioners, |provisioner| {
-                    with_this.check_provisioner(provisioner)
+                    with_this.check_provisioner(provisioner, block.connection.as_ref())
                 }),
             ];
             for_all(checks, |outcome| outcome)
@@ -106,6 +106,11 @@ impl Run<'_> {
 }
 
 impl Scope<'_> {
+    pub fn check_conditions(&self, conditions: &[Condition]) -> Outcome {
+        let parts = conditions.iter().flat_map(|rule| [&rule.condition, &rule.message]);
+        for_all(parts, |expr| self.evaluate(expr).map(drop))
+    }
+
     pub fn check_depends_on(&self, traversals: &[Traversal]) -> Outcome {
         for_all(traversals.iter().filter(|_| self.run.is_validating()), |traversal| {
             let reference = Reference::parse(traversal)?;
@@ -117,7 +122,9 @@ impl Scope<'_> {
                     .at(traversal.span)
                     .into());
             }
-            self.check_reference(traversal)
+            let names_itself = matches!((&reference.subject, self.owner), (Subject::Resource(named), Part::Resource(own))
+                if self.module.resources[own].address == *named);
+            if names_itself { Ok(()) } else { self.check_reference(traversal) }
         })
     }
 }

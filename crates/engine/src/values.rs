@@ -75,9 +75,9 @@ impl Scope<'_> {
             && given.as_ref().is_some_and(|given| !given.is_null())
             && (self.module.parent.is_some() || !self.run.is_validating())
         {
-            self.run.report(
-                Diagnostic::warning("Deprecated variable got a value", advice.clone()).at(span),
-            );
+            let caller = self.module.parent.map_or(self.module, |parent| &self.run.config[parent]);
+            let caller = self.run.scope(caller, None, Part::Enter);
+            caller.warn_deprecated("Deprecated variable got a value", advice, span);
         }
         fill(&frame.variables[index], accept(variable, given, span)?);
         if variable.validations.is_empty() {
@@ -125,6 +125,13 @@ impl Scope<'_> {
     fn output(&self, id: NodeId, frame: &Frame, index: usize) -> Outcome<Value> {
         let output = &self.module.outputs[index];
         self.check_depends_on(&output.depends_on)?;
+        if output.ephemeral && self.module.parent.is_none() {
+            let detail =
+                "The root module's outputs are kept in the state, so they cannot be ephemeral.";
+            return Err(Diagnostic::error("Ephemeral output not allowed", detail)
+                .at(output.header)
+                .into());
+        }
         if !output.preconditions.is_empty() {
             let mut verdict = Verdict::new();
             let held = self.require(
@@ -165,7 +172,7 @@ impl Scope<'_> {
     fn check(&self, id: NodeId, frame: &Frame, index: usize) -> Outcome {
         let check = &self.module.checks[index];
         if self.run.is_validating() {
-            return for_all(&check.asserts, |assert| self.test(assert).map(drop));
+            return self.check_conditions(&check.asserts);
         }
         if self.run.goal == Goal::Destroy {
             return Ok(());

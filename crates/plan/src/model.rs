@@ -120,9 +120,11 @@ impl Change {
 impl Plan {
     /// Whether there is anything to apply; `-detailed-exitcode` then gives 2.
     pub fn has_changes(&self) -> bool {
-        let drifted = self.goal == Goal::RefreshOnly && !self.drift.is_empty();
-        drifted
-            || self.changes.iter().any(Change::is_visible)
-            || self.outputs.iter().any(|output| output.action != Action::NoOp)
+        let mut outputs = self.outputs.iter().filter(|output| output.action != Action::NoOp);
+        if self.goal == Goal::RefreshOnly {
+            let drifted = self.drift.iter().any(|drift| drift.action != Action::NoOp);
+            return drifted || outputs.any(|output| output.after.is_wholly_known());
+        }
+        self.changes.iter().any(Change::is_visible) || outputs.next().is_some()
     }
 }

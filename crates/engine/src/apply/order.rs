@@ -2,10 +2,10 @@
 //!
 //! Instances hang behind join steps, so N instances that feed M others cost N + M edges.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use terrane_address::{ConfigResource, Mode, ModuleInstance, ProviderSource};
+use terrane_address::{ConfigResource, Key, Mode, ProviderSource};
 use terrane_config::graph::{NodeId, Part, components};
 use terrane_hcl::Diagnostic;
 use terrane_plan::{Action, Change, Plan};
@@ -59,14 +59,8 @@ impl Order {
         let nodes = &engine.graph.nodes;
         let mut order = Self { steps: Vec::new(), needs: Vec::new(), preferred: Vec::new() };
         for (id, node) in nodes.iter().enumerate() {
-            order.add(
-                if node.resource(engine.config).is_some() {
-                    Step::Join
-                } else {
-                    Step::Evaluate(id)
-                },
-                node.needs.clone(),
-            );
+            let is_resource = matches!(node.part, Part::Resource(_));
+            order.add(if is_resource { Step::Join } else { Step::Evaluate(id) }, Vec::new());
         }
         let writes = order.add_writes(engine, plan);
         order.add_removes(engine, plan, &writes);
@@ -90,22 +84,22 @@ impl Order {
         self.needs[joins.after].push(step);
     }
 
-    /// Writes follow references. Between resources of one module, only within each of its instances.
+    /// Writes follow references. One that names an instance by a literal key waits for that alone.
     fn add_writes(&mut self, engine: &Engine<'_>, plan: &Plan) -> Vec<Option<usize>> {
         let Engine { graph, config, .. } = engine;
-        let mut expansions = HashMap::new();
-        for (id, node) in graph
-            .nodes
-            .iter()
-            .enumerate()
-            .filter(|(_, node)| matches!(node.part, Part::Resource(_)))
-        {
-            let expansion = self.add(Step::Evaluate(id), node.expansion_needs.clone());
-            self.needs[id].push(expansion);
-            expansions.insert(id, expansion);
+        let mut gates = HashMap::new();
+        for (id, node) in graph.nodes.iter().enumerate() {
+            if let Part::Resource(_) = node.part {
+                let expansion = self.add(Step::Evaluate(id), node.expansion_needs.clone());
+                let gate = self.add(Step::Join, vec![expansion]);
+                self.needs[id] = vec![gate];
+                gates.insert(id, gate);
+            }
         }
         let all_managed = self.add(Step::Join, Vec::new());
-        let mut local: HashMap<(NodeId, &ModuleInstance), Bracket> = HashMap::new();
+        let reads = graph.nodes.iter().flat_map(|node| &node.reads);
+        let named: HashSet<(NodeId, &Key)> = reads.map(|read| (read.resource, &read.key)).collect();
+        let mut by_key: HashMap<(NodeId, &Key), usize> = HashMap::new();
         let mut writes = vec![None; plan.changes.len()];
         for (index, change) in plan
             .changes
@@ -117,11 +111,9 @@ impl Order {
                 continue;
             };
             let Some(block) = graph.nodes[id].resource(config) else { continue };
-            let joins = *local.entry((id, &change.instance().module)).or_insert_with(|| {
-                let joins = self.bracket();
-                self.needs[joins.before].push(expansions[&id]);
-                self.needs[id].push(joins.after);
-                joins
+            let instance = (id, &change.instance().key);
+            let key_join = (*instance.1 != Key::None && named.contains(&instance)).then(|| {
+                *by_key.entry(instance).or_insert_with(|| self.add(Step::Join, vec![gates[&id]]))
             });
             if change.action == Action::NoOp
                 && !block.lifecycle.has_conditions()
@@ -129,8 +121,8 @@ impl Order {
             {
                 continue;
             }
-            let step = self.add(Step::Write(id, index), Vec::new());
-            self.enclose(step, joins);
+            let step = self.add(Step::Write(id, index), vec![gates[&id]]);
+            [id].into_iter().chain(key_join).for_each(|join| self.needs[join].push(step));
             writes[index] = Some(step);
             // A check looks at the finished result.
             if block.check.is_some() {
@@ -139,10 +131,13 @@ impl Order {
                 self.needs[all_managed].push(step);
             }
         }
-        for (&(id, instance), joins) in &local {
-            let nearest =
-                |&need: &NodeId| local.get(&(need, instance)).map_or(need, |joins| joins.after);
-            self.needs[joins.before].extend(graph.nodes[id].needs.iter().map(nearest));
+        for (id, node) in graph.nodes.iter().enumerate() {
+            let read: HashSet<NodeId> = node.reads.iter().map(|read| read.resource).collect();
+            let others = node.needs.iter().copied().filter(|need| !read.contains(need));
+            let reads = node.reads.iter().filter(|read| read.resource != id);
+            let awaited = reads
+                .map(|read| *by_key.get(&(read.resource, &read.key)).unwrap_or(&read.resource));
+            self.needs[*gates.get(&id).unwrap_or(&id)].extend(others.chain(awaited));
         }
         writes
     }

@@ -14,7 +14,7 @@ use crate::decide::{Decision, Question, same};
 use crate::driver::{Driver, Loaded};
 use crate::frame::Place;
 use crate::resource::Prepared;
-use crate::run::{Outcome, as_warnings};
+use crate::run::Outcome;
 use crate::scope::Scope;
 
 impl<'a> Applier<'a> {
@@ -55,13 +55,12 @@ impl<'a> Applier<'a> {
     ) -> Outcome<Option<Value>> {
         let address = change.instance();
         let config = known(prepared.configuration(scope, address)?, prepared, change)?;
-        let read = match driver.read_data(address, &config) {
-            Ok(read) => read,
-            Err(errors) if prepared.block.check.is_some() => {
-                self.run.report(as_warnings(errors));
+        let read = match (driver.read_data(address, &config), &prepared.block.check) {
+            (Err(errors), Some(check)) => {
+                scope.fail_check(check, errors);
                 return Ok(None);
             }
-            Err(errors) => return Err(errors),
+            (read, _) => read?,
         };
         self.record(&change.address, driver.encode(address, &read)?)?;
         Ok(Some(read.value))

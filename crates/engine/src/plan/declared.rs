@@ -18,7 +18,7 @@ use crate::decide::Question;
 use crate::driver::{Driver, Loaded};
 use crate::frame::{Frame, Instances, Place, fill};
 use crate::resource::{Prepared, in_stored_order};
-use crate::run::{Outcome, as_warnings, for_all};
+use crate::run::{Outcome, for_all};
 use crate::scope::Scope;
 
 pub struct Block<'a> {
@@ -73,10 +73,12 @@ impl<'a> Planner<'a> {
         let covered = self.selection.covers(&address.instance);
         let is_data = prepared.block.address.mode == Mode::Data;
         if !covered && (!is_data || self.options.goal != Goal::Destroy) {
-            stored
-                .and_then(|object| driver.decode(object))
-                .into_iter()
-                .for_each(|value| place.set(value));
+            if let Some(value) = stored.and_then(|object| driver.decode(object)) {
+                place.set(value);
+            }
+            if prepared.block.lifecycle.has_conditions() {
+                self.run.checks.expect(prepared.node, address.to_string());
+            }
             return Ok(());
         }
         let scope = &prepared.scope(self.run, place);
@@ -116,16 +118,13 @@ impl<'a> Planner<'a> {
             (None, Some(wanted)) => Some(self.import(driver, address, wanted)?),
             (None, None) => None,
         };
-        let forced = match &prior {
-            None => None,
-            Some(_) if stored.is_some_and(|object| object.tainted) => {
-                Some(Reason::ReplaceBecauseTainted)
-            }
-            Some(_) if scope.is_triggered(&prepared.block.lifecycle.replace_triggered_by)? => {
-                Some(Reason::ReplaceByTriggers)
-            }
-            Some(_) => self.options.replace.contains(instance).then_some(Reason::ReplaceByRequest),
-        };
+        let triggered = scope.is_triggered(&prepared.block.lifecycle.replace_triggered_by)?;
+        let forced = [
+            (stored.is_some_and(|object| object.tainted), Reason::ReplaceBecauseTainted),
+            (triggered, Reason::ReplaceByTriggers),
+            (self.options.replace.contains(instance), Reason::ReplaceByRequest),
+        ];
+        let forced = forced.into_iter().find_map(|(applies, reason)| applies.then_some(reason));
         let config = &prepared.configuration(scope, instance)?;
         let decision = Question { prepared, driver, address: instance, config }
             .decide(prior.as_ref(), forced)?;
@@ -219,23 +218,19 @@ impl<'a> Planner<'a> {
             read_later(reason, &after);
             return Ok(after);
         }
-        let in_check = prepared.block.check.is_some();
-        let read = match driver.read_data(instance, &config) {
-            Ok(read) => Some(read),
-            Err(errors) if in_check => {
-                self.run.report(as_warnings(errors));
+
+        let read = match (driver.read_data(instance, &config), &prepared.block.check) {
+            (Err(errors), Some(check)) => {
+                scope.fail_check(check, errors);
                 None
             }
-            Err(errors) => return Err(errors),
+            (read, _) => Some(read?),
         };
-        if goal != Goal::Destroy || stored.is_some() {
-            self.keep(
-                address,
-                read.as_ref().map(|read| driver.encode(instance, read)).transpose()?,
-            );
+        if let Some(read) = read.as_ref().filter(|_| goal != Goal::Destroy || stored.is_some()) {
+            self.keep(address, Some(driver.encode(instance, read)?));
         }
         let value = read.map_or_else(unread, |read| read.value);
-        if in_check && goal == Goal::Converge {
+        if prepared.block.check.is_some() && goal == Goal::Converge {
             read_later(Reason::ReadBecauseCheckNested, &value);
         }
         Ok(value)

@@ -90,8 +90,10 @@ impl<'a> Planner<'a> {
             self.keep(address, None);
             return Ok(());
         }
-        let forget = removed_block(self.run.config, &address.instance.config_resource())
-            .is_some_and(|(_, removed)| !removed.destroy);
+        // Terraform's destroy takes everything, even what a `removed` block would spare.
+        let forget = self.options.goal != Goal::Destroy
+            && removed_block(self.run.config, &address.instance.config_resource())
+                .is_some_and(|(_, removed)| !removed.destroy);
         let Some(now) = self.load(driver, (address, object), !forget)? else {
             self.keep(address, None);
             return Ok(());

@@ -19,6 +19,9 @@ impl Scope<'_> {
         let reference = Reference::parse(&traversal)?;
         let Subject::Resource(resource) = &reference.subject else { return Ok(false) };
         let index = self.module.resources.get_index_of(resource);
+        if index.is_none() {
+            self.check_reference(&traversal)?;
+        }
         let Some(instances) = index.and_then(|index| self.frame?.resources[index].get()) else {
             return Ok(false);
         };
