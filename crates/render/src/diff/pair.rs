@@ -202,9 +202,10 @@ impl<'a> Pair<'a> {
 
     /// Keeps nothing of `inner` but its action.
     pub(super) fn conceal(self, inner: &Diff, is_block: bool) -> Diff<'a> {
-        let same_value = inner.action == Action::NoOp;
-        let stays = (same_value && (self.before.exists() || self.after.exists()))
-            || inner.action == Action::Update;
+        let plain = |side: Side<'a>| side.value.map(align::Plain);
+        let same_value = inner.action == Action::NoOp || plain(self.before) == plain(self.after);
+        let stays = matches!(inner.action, Action::NoOp | Action::Update)
+            && (self.before.exists() || self.after.exists());
         let changes = stays && self.before.sensitive != self.after.sensitive;
         let becomes_sensitive = changes.then_some(self.after.sensitive);
         let action = if changes { Action::Update } else { inner.action };

@@ -133,8 +133,8 @@ fn values_change_type_or_become_unknown() {
 #[test]
 fn a_change_of_sensitivity_brings_a_warning() {
     check(
-        r#"{ a = "x", b = sensitive("x"), c = sensitive("x"), d = sensitive("x") }"#,
-        r#"{ a = sensitive("x"), b = "y", c = sensitive("y"), e = sensitive(later) }"#,
+        r#"{ a = [sensitive(1)], b = sensitive("x"), c = sensitive("x"), d = sensitive("x") }"#,
+        r#"{ a = sensitive([1]), b = "y", c = sensitive("y"), e = sensitive(later) }"#,
         r#"
 {
       # Warning: this attribute value will be marked as sensitive and will not
