@@ -41,6 +41,10 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    pub fn new(value: Value) -> Self {
+        Self { value, private: Arc::default() }
+    }
+
     pub fn remote(&self) -> Remote {
         Remote { value: self.value.unmarked_deep(), private: self.private.clone() }
     }

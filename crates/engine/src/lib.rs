@@ -17,6 +17,8 @@ mod resource;
 mod run;
 mod scope;
 mod selection;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod values;
 mod walk;
@@ -40,6 +42,7 @@ pub const MAX_INSTANCES: usize = 2_000_000;
 
 pub type Providers = BTreeMap<ProviderSource, Arc<dyn Provider>>;
 
+#[derive(Default)]
 pub struct Settings {
     /// The most provider calls and provisioners under way at once.
     pub parallelism: usize,

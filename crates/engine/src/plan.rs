@@ -22,8 +22,9 @@ use terrane_state::{Object, State};
 
 use crate::driver::{Driver, Loaded};
 use crate::frame::Place;
-use crate::run::{Outcome, Run};
+use crate::run::{Outcome, Run, for_all};
 use crate::selection::Selection;
+use crate::validate::missing_import_target;
 use crate::{Engine, lock};
 
 pub(crate) use leftover::destroy_provisioners;
@@ -102,6 +103,13 @@ impl Engine<'_> {
 fn make(run: &Run<'_>, state: &State, options: &PlanOptions, plan: &mut Plan) -> Outcome {
     let engine = run.engine;
     let statements = moves::Statements::new(run.config)?;
+    let imports = run.config.modules.iter().flat_map(|module| &module.imports);
+    for_all(imports.filter(|_| options.goal != Goal::Destroy), |import| {
+        match engine.graph.find(run.config, &import.resource) {
+            Some(_) => Ok(()),
+            None => Err(missing_import_target(&import.resource).at(import.to.span).into()),
+        }
+    })?;
     let moved = statements.apply(run, state);
     let selection = match options.goal {
         Goal::Destroy => Selection::to_destroy(engine, &options.targets, &moved.state),

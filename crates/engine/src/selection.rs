@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use terrane_address::{ConfigResource, ResourceInstance, Target};
-use terrane_config::graph::{NodeId, Part};
+use terrane_config::graph::Part;
 use terrane_state::State;
 
 use crate::Engine;
@@ -28,8 +28,14 @@ impl<'a> Selection<'a> {
         let blocks = needed.filter_map(|(node, _)| node.address(engine.config));
         selection.related =
             blocks.filter(|block| !targets.iter().any(|target| target.touches(block))).collect();
-        for output in selection.root_outputs(engine, |node| selection.nodes[node]) {
-            selection.nodes[output] = true;
+        let root = engine.config.root();
+        for output in
+            (0..root.outputs.len()).map(|index| engine.graph.id(root, Part::Output(index)))
+        {
+            // An output follows if it comes from selected resources alone, and from at least one.
+            let upstream = engine.graph.upstream(output);
+            selection.nodes[output] =
+                !upstream.is_empty() && upstream.iter().all(|&node| selection.nodes[node]);
         }
         selection.nodes = engine.graph.with_needs(selection.nodes);
         selection
@@ -102,25 +108,9 @@ impl<'a> Selection<'a> {
         self.names(instance) || self.related.contains(&instance.config_resource())
     }
 
-    pub fn covers_block(&self, block: &ConfigResource) -> bool {
+    fn covers_block(&self, block: &ConfigResource) -> bool {
         self.is_everything()
             || self.related.contains(block)
             || self.targets.iter().any(|target| target.touches(block))
-    }
-
-    /// The root outputs that come from `covered` resources alone, and from at least one.
-    pub fn root_outputs(
-        &self,
-        engine: &Engine<'_>,
-        covered: impl Fn(NodeId) -> bool,
-    ) -> Vec<NodeId> {
-        let root = engine.config.root();
-        let outputs =
-            (0..root.outputs.len()).map(|index| engine.graph.id(root, Part::Output(index)));
-        let follows = |output: &NodeId| {
-            let upstream = engine.graph.upstream(*output);
-            !upstream.is_empty() && upstream.iter().all(|&node| covered(node))
-        };
-        outputs.filter(follows).collect()
     }
 }

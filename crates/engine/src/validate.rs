@@ -1,14 +1,15 @@
 //! Finds what is wrong whatever the variables and the state hold.
 
 use terrane_address::{ConfigResource, Mode, Reference, Subject};
-use terrane_config::Condition;
 use terrane_config::graph::{NodeId, Part};
+use terrane_config::{Condition, Import, Module, Repetition};
 use terrane_eval::Clock;
 use terrane_hcl::{Diagnostic, Diagnostics, Traversal};
 use terrane_plan::Goal;
 use terrane_value::Value;
 
 use crate::Engine;
+use crate::expansion::Repeat;
 use crate::frame::{Instances, Place};
 use crate::resource::Prepared;
 use crate::run::{Outcome, Run, for_all};
@@ -26,10 +27,15 @@ impl Engine<'_> {
             .map(|()| Vec::new())
         };
         run.walk(&needs, start, |()| Ok(()));
-        for import in self.config.modules.iter().flat_map(|module| &module.imports) {
-            if self.graph.find(self.config, &import.resource).is_none() {
-                run.report(missing_import_target(&import.resource).at(import.to.span));
-            }
+        if !run.has_errors() {
+            let imports = self
+                .config
+                .modules
+                .iter()
+                .flat_map(|module| module.imports.iter().map(move |import| (module, import)));
+            imports
+                .filter_map(|(module, import)| run.validate_import(module, import).err())
+                .for_each(|errors| run.report(errors));
         }
         run.take_diagnostics()
     }
@@ -43,6 +49,36 @@ pub fn missing_import_target(address: &dyn std::fmt::Display) -> Diagnostic {
 }
 
 impl Run<'_> {
+    fn validate_import(&self, module: &Module, import: &Import) -> Outcome {
+        let scope = self.scope(module, self.frames(module.id).first(), Part::Enter);
+        let each = import.for_each.as_ref().map(|expr| scope.evaluate(expr)).transpose()?;
+        let any = Repeat::Each { key: Value::dynamic(), value: Value::dynamic() };
+        let scope = scope.repeated(each.map_or(Repeat::Single, |_| any));
+        let target = self.engine.graph.find(self.config, &import.resource);
+        if let (Some(block), Some(to)) = (
+            target.and_then(|node| self.engine.graph.nodes[node].resource(self.config)),
+            import.to.as_traversal(),
+        ) {
+            let keyed = to.steps.last().is_some_and(|step| step.attr().is_none());
+            if keyed == matches!(block.repetition, Repetition::Single) {
+                let detail =
+                    "The address takes a key if, and only if, the resource has count or for_each.";
+                return Err(Diagnostic::error("Invalid import 'to' expression", detail)
+                    .at(import.to.span)
+                    .into());
+            }
+        }
+        for_all(import.id.iter().chain(&import.identity), |expr| match scope.evaluate(expr)? {
+            given if given.is_null() || given.as_str() == Some("") => Err(Diagnostic::error(
+                "Invalid import id argument",
+                "This cannot be null or empty.",
+            )
+            .at(expr.span)
+            .into()),
+            _ => Ok(()),
+        })
+    }
+
     fn validate_resource(&self, prepared: &Prepared<'_>) -> Outcome {
         let Prepared { module, block, schema, .. } = prepared;
         let address =

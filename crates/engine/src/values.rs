@@ -11,7 +11,7 @@ use crate::body::Bound;
 use crate::checks::Verdict;
 use crate::expansion::Repeat;
 use crate::frame::{Called, Frame, Frames, fill};
-use crate::run::{Outcome, Run, as_warnings, for_all};
+use crate::run::{Outcome, Run, for_all};
 use crate::scope::Scope;
 
 impl Run<'_> {
@@ -179,15 +179,15 @@ impl Scope<'_> {
         }
         let mut verdict = Verdict::new();
         let summary = "Check block assertion failed";
-        let found = self
-            .judge(&check.asserts, &mut verdict, |message, _| Diagnostic::error(summary, message));
+        let found = self.judge(&check.asserts, &mut verdict, |message, _| {
+            Diagnostic::warning(summary, message)
+        });
         self.run.checks.record(
             id,
             frame.address.qualify(format_args!("check.{}", check.name)),
             verdict,
         );
-        self.run.report(as_warnings(found));
-        Ok(())
+        self.run.settle(found)
     }
 
     fn provider(&self, index: usize) -> Outcome<Value> {

@@ -6,6 +6,8 @@ mod problem;
 mod propose;
 mod protocol;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 pub use consistency::*;

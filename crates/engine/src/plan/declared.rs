@@ -226,10 +226,13 @@ impl<'a> Planner<'a> {
             }
             (read, _) => Some(read?),
         };
-        if let Some(read) = read.as_ref().filter(|_| goal != Goal::Destroy || stored.is_some()) {
-            self.keep(address, Some(driver.encode(instance, read)?));
-        }
         let value = read.map_or_else(unread, |read| read.value);
+        if goal != Goal::Destroy || stored.is_some() {
+            self.keep(
+                address,
+                Some(driver.encode(instance, &Loaded::new(value.unknown_as_null()))?),
+            );
+        }
         if prepared.block.check.is_some() && goal == Goal::Converge {
             read_later(Reason::ReadBecauseCheckNested, &value);
         }

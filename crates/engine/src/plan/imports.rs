@@ -8,7 +8,7 @@ use terrane_config::{Config, Import, Module};
 use terrane_hcl::{Diagnostic, Span};
 use terrane_plan::{Activity, Goal};
 use terrane_provider::Call;
-use terrane_value::{Type, Value, convert};
+use terrane_value::{Marks, Type, Value, convert};
 
 use super::Planner;
 use crate::driver::{Driver, Loaded};
@@ -68,7 +68,7 @@ impl Planner<'_> {
                     })
                     .is_none()
                 {
-                    return Err(missing_import_target(&address).at(import.to.span).into());
+                    return Err(missing_import_target(&address).into());
                 }
                 let twice = format!("More than one import names {address}.");
                 if wanted
@@ -146,8 +146,8 @@ fn id(scope: &Scope<'_>, import: &Import) -> Outcome<String> {
         _ if !value.is_known() => {
             "The id must be known in the plan, but it depends on values that only the apply will give."
         }
-        _ if !value.marks().is_empty() => {
-            "The id is shown in the plan, so it cannot be sensitive or ephemeral."
+        _ if value.marks().contains(Marks::EPHEMERAL) => {
+            "The id is kept in the plan, so it cannot be ephemeral."
         }
         None | Some("") => "The id must be a string that is not empty.",
         Some(id) => return Ok(id.to_owned()),

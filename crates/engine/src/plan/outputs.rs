@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use terrane_address::Name;
 use terrane_config::ModuleId;
-use terrane_config::graph::Part;
+
 use terrane_plan::{Action, Goal, OutputChange};
 use terrane_state::Output;
 use terrane_value::{Type, Value};
@@ -38,9 +38,11 @@ impl Planner<'_> {
     /// Also brings `stored` up to date with the values that are already known.
     pub(super) fn output_changes(&self, stored: &mut BTreeMap<Name, Output>) -> Vec<OutputChange> {
         let null = || Value::null(Type::Dynamic);
-        let doomed = self.doomed_outputs(stored);
-        let mut changes: Vec<OutputChange> = (doomed.iter())
-            .filter_map(|name| stored.get_key_value(name))
+        let is_kept = |name: &Name| {
+            self.options.goal != Goal::Destroy && self.run.config.root().outputs.contains_key(name)
+        };
+        let mut changes: Vec<OutputChange> = (stored.iter())
+            .filter(|(name, _)| self.selection.is_everything() && !is_kept(name))
             .map(|(name, output)| OutputChange {
                 name: name.clone(),
                 action: Action::Delete,
@@ -75,28 +77,5 @@ impl Planner<'_> {
         }
         changes.sort_by(|a, b| a.name.cmp(&b.name));
         changes
-    }
-
-    fn doomed_outputs(&self, stored: &BTreeMap<Name, Output>) -> Vec<Name> {
-        let Run { engine, config, .. } = self.run;
-        let (declared, destroying) = (&config.root().outputs, self.options.goal == Goal::Destroy);
-        if self.selection.is_everything() {
-            return stored
-                .keys()
-                .filter(|name| destroying || !declared.contains_key(*name))
-                .cloned()
-                .collect();
-        }
-        let doomed = |node: usize| {
-            destroying
-                && engine.graph.nodes[node]
-                    .address(config)
-                    .is_some_and(|block| self.selection.covers_block(&block))
-        };
-        let name = |node: usize| match engine.graph.nodes[node].part {
-            Part::Output(index) => Some(declared[index].name.clone()),
-            _ => None,
-        };
-        self.selection.root_outputs(engine, doomed).into_iter().filter_map(name).collect()
     }
 }

@@ -60,13 +60,16 @@ fn run(app: &mut App) -> Result<u8> {
     }
     app.ui.settle(diagnostics)?;
     store.close()?;
-    if let Some(path) = out
-        .filter(|_| has_changes && !app.ui.streams_json && variable("TF_IN_AUTOMATION").is_none())
-    {
+    if has_changes && !app.ui.streams_json && variable("TF_IN_AUTOMATION").is_none() {
         app.ui.flush(Default::default());
         let local = if app.rehearsal { " -local" } else { "" };
-        let rule = app.ui.style.rule();
-        app.ui.say(&format!("{rule}\nSaved the plan to: {path}\n\nTo carry out exactly this plan, run:\n    terrane apply{local} {path:?}"));
+        let advice = match out {
+            Some(path) => format!(
+                "Saved the plan to: {path}\n\nTo carry out exactly this plan, run:\n    terrane apply{local} {path:?}"
+            ),
+            None => "Note: this plan was not saved with -out, so an apply will plan again.".into(),
+        };
+        app.ui.say(&format!("{}\n{advice}", app.ui.style.rule()));
     }
     Ok(if has_changes && app.args.is_on("detailed-exitcode") { 2 } else { 0 })
 }
