@@ -109,7 +109,7 @@ impl Files {
     }
 
     /// Reads a file on disk into `sources`.
-    pub(crate) fn read(&mut self, path: &str) -> Result<FileId, Diagnostic> {
+    pub fn read(&mut self, path: &str) -> Result<FileId, Diagnostic> {
         let mut bytes = Vec::new();
         (fs::File::open(self.base.join(path))
             .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)))
@@ -177,7 +177,7 @@ fn is_relative_path(text: &str) -> bool {
 }
 
 /// Removes `.` and `name/..` without looking at the disk.
-pub(crate) fn clean(path: &Path) -> PathBuf {
+pub fn clean(path: &Path) -> PathBuf {
     let mut parts = Vec::new();
     for part in path.components() {
         match (part, parts.last()) {

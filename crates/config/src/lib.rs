@@ -16,7 +16,7 @@ mod tests;
 mod tree_checks;
 pub mod version;
 
-pub use files::{Files, MAX_FILE_SIZE, Snapshot};
+pub use files::{Files, MAX_FILE_SIZE, Snapshot, clean};
 pub use load::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Options, Stage, load};
 pub use model::*;
 pub use source::{Locator, ModuleRequest, local_only};

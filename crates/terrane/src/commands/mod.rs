@@ -1,6 +1,7 @@
 //! The table of commands, and the way from a command line to one of them.
 
 mod apply;
+mod fmt;
 mod help;
 mod init;
 mod output;
@@ -38,6 +39,7 @@ const COMMANDS: &[&Command] = &[
     &show::SHOW,
     &output::OUTPUT,
     &state::LIST,
+    &fmt::FMT,
     &version::VERSION,
 ];
 

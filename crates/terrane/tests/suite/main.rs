@@ -1,0 +1,4 @@
+//! Tests that run the whole binary. They share one test binary, so that it is linked once.
+
+mod conformance;
+mod sandbox;
