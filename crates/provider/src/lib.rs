@@ -2,6 +2,8 @@
 //! It sees no configuration text and no state file.
 
 mod consistency;
+mod function;
+mod normalize;
 mod problem;
 mod propose;
 mod protocol;
@@ -11,6 +13,7 @@ mod tests;
 mod walk;
 
 pub use consistency::*;
+pub use function::*;
 pub use problem::*;
 pub use propose::*;
 pub use protocol::*;

@@ -25,6 +25,12 @@ impl Problem {
         Self { severity: Severity::Warning, ..Self::error(summary, detail) }
     }
 
+    pub fn cannot_convert(type_name: &str) -> Self {
+        let detail =
+            format!("The provider cannot turn objects of another type into a {type_name}.");
+        Self::error("Unsupported `moved` across resource types", detail)
+    }
+
     pub fn at(self, path: Path) -> Self {
         Self { path: Some(path), ..self }
     }

@@ -25,6 +25,7 @@ pub struct Block {
     blocks: Vec<NestedBlock>,
     pub deprecated: bool,
     has_sensitive: bool,
+    has_write_only: bool,
     ty: OnceLock<Type>,
 }
 
@@ -76,7 +77,24 @@ impl Block {
             |a: &Attribute| a.sensitive || a.nested.as_ref().is_some_and(|n| n.block.has_sensitive);
         let has_sensitive =
             attributes.iter().any(hides) || blocks.iter().any(|b| b.block.has_sensitive);
-        Self { attributes, blocks, deprecated: false, has_sensitive, ty: OnceLock::new() }
+        let forgets = |a: &Attribute| {
+            a.write_only || a.nested.as_ref().is_some_and(|n| n.block.has_write_only)
+        };
+        let has_write_only =
+            attributes.iter().any(forgets) || blocks.iter().any(|b| b.block.has_write_only);
+        Self {
+            attributes,
+            blocks,
+            deprecated: false,
+            has_sensitive,
+            has_write_only,
+            ty: OnceLock::new(),
+        }
+    }
+
+    /// Whether any attribute is write-only, at any depth.
+    pub(crate) fn has_write_only(&self) -> bool {
+        self.has_write_only
     }
 
     /// Whether any attribute is sensitive, at any depth.

@@ -31,7 +31,11 @@ impl Nesting {
         }
     }
 
-    fn map_objects(self, value: &Value, mut change: impl FnMut(&Value) -> Value) -> Value {
+    pub(crate) fn map_objects(
+        self,
+        value: &Value,
+        mut change: impl FnMut(&Value) -> Value,
+    ) -> Value {
         match self {
             Self::Single | Self::Group => change(value),
             Self::List | Self::Set | Self::Map => value.map_children(change),
@@ -72,6 +76,17 @@ impl Block {
         self.map_attributes(value, &|attribute, _| {
             chosen(attribute).then(|| Value::null(attribute.ty.clone()))
         })
+    }
+
+    /// The write-only attributes that hold something.
+    pub fn write_only_paths(&self, value: &Value) -> Vec<Path> {
+        let mut paths = Vec::new();
+        if self.has_write_only() {
+            self.visit_attributes(value, &Path::root(), &mut |attribute, path, value| {
+                paths.extend((attribute.write_only && !value.is_null()).then(|| path.clone()));
+            });
+        }
+        paths
     }
 
     /// Replaces the attributes, at any depth, for which `change` has an answer.
