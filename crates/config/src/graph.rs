@@ -148,6 +148,12 @@ impl Graph {
         self.creates_first[node]
     }
 
+    /// The ephemeral resources, each before those that it needs.
+    pub fn ephemeral(&self, config: &Config) -> Vec<NodeId> {
+        let mode = |id: NodeId| self.nodes[id].resource(config).map(|block| block.address.mode);
+        self.order.iter().rev().copied().filter(|&id| mode(id) == Some(Mode::Ephemeral)).collect()
+    }
+
     /// Adds to a selection of nodes everything that they need.
     pub fn with_needs(&self, mut selected: Vec<bool>) -> Vec<bool> {
         for &id in self.order.iter().rev() {

@@ -22,6 +22,7 @@ use order::Step;
 use crate::driver::Driver;
 use crate::frame::{Instances, Place, fill};
 use crate::plan::store_output;
+use crate::resource::Prepared;
 use crate::run::{Outcome, Run, for_all};
 use crate::selection::Selection;
 use crate::{Engine, lock};
@@ -84,11 +85,13 @@ fn carry_out(run: &Run<'_>, plan: &Plan, store: &Store) -> Outcome {
     };
     let selected = applier.selected_nodes();
     let needs: Vec<&[usize]> = order.needs.iter().map(Vec::as_slice).collect();
-    run.walk(
-        &needs,
-        |step| applier.take(order.steps[step], &selected).map(|()| Vec::new()),
-        |()| Ok(()),
-    );
+    let start = |step: usize| match order.steps[step] {
+        Step::Open(node) if selected[node] => applier.ephemeral_instances(node),
+        step => applier.take(step, &selected).map(|()| Vec::new()),
+    };
+    run.walk(&needs, start, |(prepared, place)| {
+        run.open_ephemeral(&prepared, &Driver::declared(run, prepared), place)
+    });
 
     for (name, mut output) in run.root_outputs() {
         output.value = output.value.unknown_as_null();
@@ -140,12 +143,17 @@ impl<'a> Applier<'a> {
                     _ => self.run.evaluate_block(node),
                 }
             }
-            Step::Evaluate(_) | Step::Join => Ok(()),
+            Step::Evaluate(_) | Step::Open(_) | Step::Join => Ok(()),
             Step::Write(node, change) => {
                 self.write(&self.run.engine.prepared(node)?, &self.plan.changes[change])
             }
             Step::Remove(change) => self.remove(&self.plan.changes[change]),
         }
+    }
+
+    fn ephemeral_instances(&self, node: NodeId) -> Outcome<Vec<(Prepared<'a>, Place<'a>)>> {
+        let prepared = self.run.engine.prepared(node)?;
+        Ok(prepared.places(self.run).map(|place| (prepared, place)).collect())
     }
 
     /// Finds a resource's instances, and gives their values to those that will not be written.

@@ -48,6 +48,10 @@ fn field(object: &Value, name: &str) -> Value {
     object.get(name).cloned().unwrap_or_else(|| Value::null(Type::Dynamic))
 }
 
+fn unreadable(cause: &str) -> Problem {
+    Problem::error("Invalid object in the state", format!("It cannot be read: {cause}."))
+}
+
 impl Provider for Builtin {
     fn config_schema(&self) -> Arc<Schema> {
         Arc::default()
@@ -106,14 +110,25 @@ impl Session for Builtin {
                 Err("its attributes are in the flat form, which this type never had".into())
             }
         };
-        decoded
-            .map_err(|cause| {
-                Problem::error(
-                    "Invalid object in the state",
-                    format!("It cannot be read: {cause}."),
-                )
-            })
-            .into()
+        decoded.map_err(|cause| unreadable(&cause)).into()
+    }
+
+    fn convert(&self, _: Call<'_>, source: Foreign<'_>) -> Answer<Remote> {
+        let is_null_resource = source.type_name == "null_resource"
+            && source.provider.short().ends_with("hashicorp/null");
+        let (true, Stored::Json(text)) = (is_null_resource, source.stored) else {
+            let detail = "Only a null_resource of hashicorp/null can become a terraform_data.";
+            return Answer::failed(Problem::error(
+                "Unsupported `moved` across resource types",
+                detail,
+            ));
+        };
+        // The triggers become an object, as a literal in the configuration is.
+        let converted = json::decode_implied(text).map(|old| {
+            let object = self.data.block.empty_value().with_entry("id", field(&old, "id"));
+            Remote::new(object.with_entry("triggers_replace", field(&old, "triggers")))
+        });
+        converted.map_err(|error| unreadable(&error.message)).into()
     }
 
     fn read(&self, _: Call<'_>, current: &Remote) -> Answer<Remote> {

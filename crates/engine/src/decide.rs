@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use terrane_address::ResourceInstance;
 use terrane_plan::{Action, Reason};
-use terrane_provider::{Call, PlanRequest, Planned, Remote, check_plan, propose};
+use terrane_provider::{PlanRequest, Planned, Remote, check_plan, propose};
 use terrane_value::{Marks, Path, Value};
 
 use crate::driver::{Driver, Loaded};
@@ -39,7 +39,7 @@ impl Question<'_> {
         let lifecycle = &self.prepared.block.lifecycle;
         let config =
             keep_ignored(lifecycle, Some(&self.driver.schema.block), &prior.value, self.config);
-        let before = prior.remote();
+        let before = self.driver.remote(prior);
         let Planned { object, replace, lenient } = self.ask(&before, &config.unmarked_deep())?;
         // The old SDK plans from its own defaults, which would bring ignored changes back.
         let planned = if lenient {
@@ -47,8 +47,13 @@ impl Question<'_> {
         } else {
             object.value
         };
-        let replace_paths: Vec<Path> =
-            replace.into_iter().filter(|path| differs_at(&before.value, &planned, path)).collect();
+        // Only the provider can tell that a write-only attribute has changed.
+        let block = &self.driver.schema.block;
+        let is_write_only =
+            |path: &Path| block.attribute_at(path.steps()).is_some_and(|a| a.write_only);
+        let changed =
+            |path: &Path| differs_at(&before.value, &planned, path) || is_write_only(path);
+        let replace_paths: Vec<Path> = replace.into_iter().filter(changed).collect();
         if forced.is_some() || !replace_paths.is_empty() {
             return self.create(
                 self.replacement(),
@@ -56,13 +61,13 @@ impl Question<'_> {
                 replace_paths,
             );
         }
-        let value = self.driver.marked_like(&planned, &config);
+        let after = self.driver.loaded(Remote { value: planned.clone(), ..object }, &config);
         let unchanged = same(&before.value, &planned)
-            && sensitive_paths(&prior.value) == sensitive_paths(&value);
+            && sensitive_paths(&prior.value) == sensitive_paths(&after.value);
         Ok(Decision {
             action: if unchanged { Action::NoOp } else { Action::Update },
             reason: None,
-            after: Loaded { value, private: object.private },
+            after,
             replace_paths,
             config: config.unmarked_deep(),
         })
@@ -83,8 +88,8 @@ impl Question<'_> {
         replace_paths: Vec<Path>,
     ) -> Outcome<Decision> {
         let config = self.config.unmarked_deep();
-        let Remote { value, private } = self.ask(&Remote::new(self.driver.null()), &config)?.object;
-        let after = Loaded { value: self.driver.marked_like(&value, self.config), private };
+        let planned = self.ask(&Remote::new(self.driver.null()), &config)?;
+        let after = self.driver.loaded(planned.object, self.config);
         Ok(Decision { action, reason, after, replace_paths, config })
     }
 
@@ -93,7 +98,7 @@ impl Question<'_> {
         let block = &driver.schema.block;
         let proposed = &propose(block, &prior.value, config);
         let planned = driver.accept(
-            driver.session()?.plan(Call { address }, PlanRequest { prior, proposed, config }),
+            driver.session()?.plan(driver.call(address)?, PlanRequest { prior, proposed, config }),
             address,
         )?;
         driver.conforming(&planned.object.value, address)?;

@@ -8,11 +8,12 @@ use terrane_address::{ConfigResource, ObjectAddress, ProviderConfig, ResourceIns
 use terrane_config::graph::Part;
 use terrane_hcl::{Diagnostic, Diagnostics, Span};
 use terrane_plan::{Activity, id_of};
-use terrane_provider::{Answer, Call, Problem, Remote, Schema, Session, Stored};
-use terrane_state::{Attributes, Object};
+use terrane_provider::{Answer, Call, Foreign, Problem, Remote, Schema, Session, Stored};
+use terrane_state::{Attributes, Identity, Object};
 use terrane_value::{Marks, Value, conforms, json};
 
 use crate::body::Bound;
+use crate::identity::{as_stored, from_newer_provider};
 use crate::lock;
 use crate::resource::Prepared;
 use crate::run::{Outcome, Run};
@@ -30,6 +31,7 @@ pub struct Driver<'a> {
     /// Absent for objects whose block is gone.
     pub prepared: Option<Prepared<'a>>,
     session: OnceLock<Outcome<Arc<dyn Session>>>,
+    meta: OnceLock<Outcome<Option<Value>>>,
 }
 
 /// A stored object in the provider's current schema.
@@ -38,22 +40,20 @@ pub struct Loaded {
     /// With its sensitive marks.
     pub value: Value,
     pub private: Arc<[u8]>,
+    pub identity: Option<Identity>,
 }
 
 impl Loaded {
     pub fn new(value: Value) -> Self {
-        Self { value, private: Arc::default() }
-    }
-
-    pub fn remote(&self) -> Remote {
-        Remote { value: self.value.unmarked_deep(), private: self.private.clone() }
+        Self { value, private: Arc::default(), identity: None }
     }
 }
 
 impl<'a> Driver<'a> {
     pub fn declared(run: &'a Run<'a>, prepared: Prepared<'a>) -> Self {
         let (provider, schema) = (prepared.block.provider.clone(), prepared.schema.clone());
-        Self { run, provider, schema, prepared: Some(prepared), session: OnceLock::new() }
+        let (session, meta) = Default::default();
+        Self { run, provider, schema, prepared: Some(prepared), session, meta }
     }
 
     /// Uses the block if there still is one, and otherwise the provider that the state names.
@@ -72,12 +72,36 @@ impl<'a> Driver<'a> {
             .engine
             .schema(&stored.source, &block.resource)
             .map_err(|error| error.with_address(block))?;
-        Ok(Self { run, provider: stored.clone(), schema, prepared: None, session: OnceLock::new() })
+        let (session, meta) = Default::default();
+        Ok(Self { run, provider: stored.clone(), schema, prepared: None, session, meta })
     }
 
     /// Configures the provider on first use.
-    pub fn session(&self) -> Outcome<&dyn Session> {
-        self.session.get_or_init(|| self.open()).as_deref().map_err(Diagnostics::clone)
+    pub fn session(&self) -> Outcome<&Arc<dyn Session>> {
+        self.session.get_or_init(|| self.open()).as_ref().map_err(Diagnostics::clone)
+    }
+
+    pub fn call<'c>(&'c self, address: &'c ResourceInstance) -> Outcome<Call<'c>> {
+        Ok(Call { address, meta: self.meta()? })
+    }
+
+    /// What the block's module says to the provider in `provider_meta`.
+    pub fn meta(&self) -> Outcome<Option<&Value>> {
+        let evaluate = || {
+            let Some(Prepared { module, .. }) = self.prepared else { return Ok(None) };
+            let source = &self.provider.source;
+            let Some(meta) = module.provider_metas.iter().find(|meta| meta.source == *source)
+            else {
+                return Ok(None);
+            };
+            let schema = self.run.engine.provider(source)?.meta_schema().ok_or_else(|| {
+                let summary = format!("Provider {source} doesn't support provider_meta");
+                Diagnostic::error(summary, "Remove this block.").at(meta.header)
+            })?;
+            let scope = self.run.scope(module, None, Part::Enter);
+            Ok(Some(Bound::new(&meta.body, &schema.block)?.evaluate(&scope)?.unmarked_deep()))
+        };
+        self.meta.get_or_init(evaluate).as_ref().map(Option::as_ref).map_err(Diagnostics::clone)
     }
 
     fn open(&self) -> Outcome<Arc<dyn Session>> {
@@ -147,14 +171,32 @@ impl<'a> Driver<'a> {
     }
 
     pub fn conforming(&self, value: &Value, address: &ResourceInstance) -> Outcome {
-        if conforms(value.ty(), self.schema.block.ty()) {
-            return Ok(());
+        let complaints = match conforms(value.ty(), self.schema.block.ty()) {
+            true => self.kept_secrets(value),
+            false => vec!["the object does not fit its schema".into()],
+        };
+        if complaints.is_empty() {
+            Ok(())
+        } else {
+            Err(self.bug("Provider produced invalid object", address, &complaints))
         }
-        Err(self.bug(
-            "Provider produced invalid object",
-            address,
-            &["the object does not fit its schema".into()],
-        ))
+    }
+
+    /// Complaints about write-only attributes, which are null in whatever a provider gives back.
+    pub fn kept_secrets(&self, value: &Value) -> Vec<String> {
+        let paths = self.schema.block.write_only_paths(value);
+        paths.iter().map(|path| format!("{path} is write-only, but has a value")).collect()
+    }
+
+    pub fn remote(&self, loaded: &Loaded) -> Remote {
+        let identity = self.identity_value(loaded.identity.as_ref());
+        Remote { value: loaded.value.unmarked_deep(), private: loaded.private.clone(), identity }
+    }
+
+    /// A provider's answer, marked like `model`.
+    pub fn loaded(&self, Remote { value, private, identity }: Remote, model: &Value) -> Loaded {
+        let identity = self.encode_identity(identity.as_ref());
+        Loaded { value: self.marked_like(&value, model), private, identity }
     }
 
     /// Marks `value` where the schema is sensitive, and where `model` is.
@@ -165,28 +207,45 @@ impl<'a> Driver<'a> {
     }
 
     pub fn upgrade(&self, address: &ResourceInstance, object: &Object) -> Outcome<Loaded> {
-        if object.schema_version > self.schema.version {
-            let detail = format!(
-                "The state holds {address} in schema version {}, but the provider knows only version {}. \
-                 Use a newer release of the provider.",
-                object.schema_version, self.schema.version
-            );
-            return Err(Diagnostic::error(
-                "Resource instance managed by newer provider version",
-                detail,
-            )
-            .into());
+        let (version, known) = (object.schema_version, self.schema.version);
+        if version > known {
+            return Err(from_newer_provider(address, "schema", version, known).into());
         }
-        let stored = match &object.attributes {
-            Attributes::Json(text) => Stored::Json(text),
-            Attributes::Flat(map) => Stored::Flat(map),
-        };
         let value = self.accept(
-            self.session()?.upgrade(Call { address }, object.schema_version, stored),
+            self.session()?.upgrade(self.call(address)?, version, stored(object)),
             address,
         )?;
         self.conforming(&value, address)?;
-        Ok(Loaded { value: self.marked_as_stored(&value, object), private: object.private.clone() })
+        Ok(Loaded {
+            value: self.marked_as_stored(&value, object),
+            private: object.private.clone(),
+            identity: self.upgrade_identity(address, object.identity.as_ref())?,
+        })
+    }
+
+    /// Takes over an object that was stored as `type_name`, maybe by another provider.
+    pub fn convert(
+        &self,
+        address: &ResourceInstance,
+        type_name: &str,
+        object: &Object,
+    ) -> Outcome<Loaded> {
+        let source = Foreign {
+            provider: &object.provider.source,
+            type_name,
+            version: object.schema_version,
+            stored: stored(object),
+            private: &object.private,
+            identity: object.identity.as_ref().map(as_stored),
+        };
+        let converted =
+            self.accept(self.session()?.convert(self.call(address)?, source), address)?;
+        self.conforming(&converted.value, address)?;
+        if converted.value.is_null() || !converted.value.is_wholly_known() {
+            let complaint = "the moved object is null or not known".into();
+            return Err(self.bug("Provider produced invalid object", address, &[complaint]));
+        }
+        Ok(self.loaded(converted, &self.null()))
     }
 
     /// Reads an object that needs no upgrade, without calling the provider.
@@ -208,15 +267,13 @@ impl<'a> Driver<'a> {
     pub fn refresh(&self, address: &ObjectAddress, loaded: &Loaded) -> Outcome<Option<Loaded>> {
         let instance = &address.instance;
         let read = || {
-            let Remote { value, private } = self.accept(
-                self.session()?.read(Call { address: instance }, &loaded.remote()),
-                instance,
-            )?;
-            self.conforming(&value, instance)?;
-            Ok((!value.is_null()).then(|| Loaded {
-                value: self.marked_like(&value.unknown_as_null(), &loaded.value),
-                private,
-            }))
+            let read = self.session()?.read(self.call(instance)?, &self.remote(loaded));
+            let mut read = self.accept(read, instance)?;
+            self.conforming(&read.value, instance)?;
+            read.value = self.schema.block.with_empty_blocks(&read.value.unknown_as_null());
+            let mut now = self.loaded(read, &loaded.value);
+            now.identity = now.identity.or_else(|| loaded.identity.clone());
+            Ok(Some(now).filter(|now| !now.value.is_null()))
         };
         self.run.observe(address, Activity::Refresh, id_of(&loaded.value), read, |now| {
             Some(&now.as_ref()?.value)
@@ -226,7 +283,7 @@ impl<'a> Driver<'a> {
     pub fn read_data(&self, address: &ResourceInstance, config: &Value) -> Outcome<Loaded> {
         let read = || {
             let value = self.accept(
-                self.session()?.read_data(Call { address }, &config.unmarked_deep()),
+                self.session()?.read_data(self.call(address)?, &config.unmarked_deep()),
                 address,
             )?;
             self.conforming(&value, address)?;
@@ -237,7 +294,7 @@ impl<'a> Driver<'a> {
                     &["the result is null or not known".into()],
                 ));
             }
-            Ok(Loaded { value: self.marked_like(&value, config), private: Arc::default() })
+            Ok(self.loaded(Remote::new(value), config))
         };
         self.run.observe(&address.current(), Activity::Read, None, read, |read| Some(&read.value))
     }
@@ -255,7 +312,7 @@ impl<'a> Driver<'a> {
             schema_version: self.schema.version,
             attributes: Attributes::Json(text.into()),
             sensitive_paths: loaded.value.paths_marked(Marks::SENSITIVE),
-            identity: None,
+            identity: loaded.identity.clone(),
             private: loaded.private.clone(),
             dependencies: self
                 .prepared
@@ -264,6 +321,13 @@ impl<'a> Driver<'a> {
             create_before_destroy: self.prepared.is_some_and(|prepared| prepared.creates_first),
             tainted: false,
         })
+    }
+}
+
+fn stored(object: &Object) -> Stored<'_> {
+    match &object.attributes {
+        Attributes::Json(text) => Stored::Json(text),
+        Attributes::Flat(map) => Stored::Flat(map),
     }
 }
 

@@ -8,8 +8,11 @@ mod builtin;
 mod checks;
 mod decide;
 mod driver;
+mod ephemeral;
 mod expansion;
 mod frame;
+mod functions;
+mod identity;
 mod ignore;
 mod plan;
 mod provisioner;
@@ -73,6 +76,9 @@ impl<'a> Engine<'a> {
         providers: &'a Providers,
         settings: Settings,
     ) -> Result<Self, Diagnostics> {
+        for block in config.modules.iter().flat_map(|module| module.resources.values()) {
+            providers.get(&block.provider.source).inspect(|provider| provider.warm_up());
+        }
         let graph = Graph::new(config)?;
         let resources = graph.nodes.iter().map(|_| OnceLock::new()).collect();
         Ok(Self {

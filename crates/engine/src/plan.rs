@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use terrane_address::{ConfigResource, ObjectAddress, ResourceInstance, Target};
+use terrane_address::{ConfigResource, ObjectAddress, Resource, ResourceInstance, Target};
 use terrane_config::graph::{NodeId, Part};
 use terrane_eval::Clock;
 use terrane_hcl::{Diagnostic, Diagnostics};
@@ -214,7 +214,17 @@ impl<'a> Planner<'a> {
         (address, object): StoredObject<'_>,
         refresh: bool,
     ) -> Outcome<Option<Loaded>> {
-        let before = driver.upgrade(&address.instance, object)?;
+        let instance = &address.instance;
+        let source = self.moved.from.get(instance).map(|old| &old.resource);
+        let is_foreign = |old: &&Resource| {
+            let renamed_to_other = old.name != instance.resource.name
+                && object.provider.source != driver.provider.source;
+            renamed_to_other || old.type_name != instance.resource.type_name
+        };
+        let before = match source.filter(is_foreign) {
+            Some(old) => driver.convert(instance, &old.type_name, object)?,
+            None => driver.upgrade(instance, object)?,
+        };
         let now = match refresh && !self.options.skip_refresh {
             true => driver.refresh(address, &before)?,
             false => Some(before.clone()),
@@ -253,6 +263,7 @@ impl<'a> Planner<'a> {
             replace_paths: Vec::new(),
             private: Arc::default(),
             import_id: None,
+            identity: None,
         }
     }
 

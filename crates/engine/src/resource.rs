@@ -126,6 +126,18 @@ impl Prepared<'_> {
         run.scope(self.module, Some(place.frame), Part::Resource(self.index)).repeated(repeat)
     }
 
+    /// The instances in all frames, once they are expanded.
+    pub fn places<'r>(&self, run: &'r Run<'_>) -> impl Iterator<Item = Place<'r>> + use<'r> {
+        let index = self.index;
+        let expanded = run
+            .frames(self.module.id)
+            .iter()
+            .filter_map(move |frame| Some((frame, frame.resources[index].get()?)));
+        expanded.flat_map(|(frame, instances)| {
+            (0..instances.expansion.len()).map(move |position| Place { frame, instances, position })
+        })
+    }
+
     /// Evaluates the arguments and has the provider validate them. The result keeps its marks.
     pub fn configuration(
         &self,

@@ -15,6 +15,7 @@ use terrane_value::Value;
 
 use crate::checks::Checks;
 
+use crate::ephemeral::{Leases, afterwards};
 use crate::frame::{Frame, Frames};
 use crate::walk::{Failed, Walk};
 use crate::{Engine, lock};
@@ -29,6 +30,7 @@ pub struct Run<'a> {
     pub goal: Goal,
     pub observer: Observer<'a>,
     pub checks: Checks,
+    pub leases: Leases,
     /// By module.
     pub frames: Vec<OnceLock<Frames>>,
     pub instance_count: AtomicUsize,
@@ -44,6 +46,7 @@ impl<'a> Run<'a> {
             goal,
             observer,
             checks: Checks::default(),
+            leases: Leases::default(),
             frames: engine.config.modules.iter().map(|_| OnceLock::new()).collect(),
             instance_count: AtomicUsize::new(0),
             diagnostics: Mutex::default(),
@@ -75,6 +78,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    /// The first steps stand for the graph's nodes. No ephemeral resource is left open.
     pub fn walk<J: Send>(
         &self,
         needs: &[&[usize]],
@@ -82,14 +86,25 @@ impl<'a> Run<'a> {
         work: impl Fn(J) -> Outcome + Sync,
     ) {
         let settings = &self.engine.settings;
+        let ephemeral = self.engine.graph.ephemeral(self.config);
+        let closing = afterwards(needs, &ephemeral);
+        let closing_needs = closing.iter().map(|(_, needs)| &needs[..]);
+        let start = |step: usize| match step.checked_sub(needs.len()) {
+            None => start(step),
+            Some(extra) => self.close_ephemeral(closing[extra].0).map(|()| Vec::new()),
+        };
         Walk {
-            needs,
+            needs: &needs.iter().copied().chain(closing_needs).collect::<Vec<_>>(),
             parallelism: settings.parallelism,
             stop: &settings.stop,
             start: &|step| self.guard(|| start(step)),
             work: &|job| self.guard(|| work(job)),
         }
         .run();
+        // A failure or an interrupt skips closing steps.
+        for node in ephemeral {
+            self.guard(|| self.close_ephemeral(node)).ok();
+        }
         if settings.stop.load(Ordering::Relaxed) && !self.has_errors() {
             self.report(Diagnostic::error(
                 "Operation cancelled",

@@ -325,7 +325,11 @@ impl terrane_eval::Scope for Scope<'_> {
     fn call_provider(&self, provider: &str, function: &str) -> Option<Arc<ProviderFunction>> {
         let required =
             self.module.required_providers.get(provider).filter(|required| required.declared)?;
-        required.source.is_builtin().then(|| terrane_eval::terraform_provider_function(function))?
+        if required.source.is_builtin() {
+            return terrane_eval::terraform_provider_function(function);
+        }
+        let provider = self.run.engine.provider(&required.source).ok()?;
+        crate::functions::provider_function(provider, function).map(Arc::new)
     }
 }
 

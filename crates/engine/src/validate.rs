@@ -1,6 +1,6 @@
 //! Finds what is wrong whatever the variables and the state hold.
 
-use terrane_address::{ConfigResource, Mode, Reference, Subject};
+use terrane_address::{ConfigResource, Reference, Subject};
 use terrane_config::graph::{NodeId, Part};
 use terrane_config::{Condition, Import, Module, Repetition};
 use terrane_eval::Clock;
@@ -9,6 +9,7 @@ use terrane_plan::Goal;
 use terrane_value::Value;
 
 use crate::Engine;
+use crate::driver::Driver;
 use crate::expansion::Repeat;
 use crate::frame::{Instances, Place};
 use crate::resource::Prepared;
@@ -83,13 +84,7 @@ impl Run<'_> {
         let Prepared { module, block, schema, .. } = prepared;
         let address =
             ConfigResource { module: module.path.clone(), resource: block.address.clone() };
-        if block.address.mode == Mode::Ephemeral {
-            let error = Diagnostic::error(
-                "Unsupported block type",
-                "Terrane does not run ephemeral resources.",
-            );
-            return Err(error.at(block.header).into());
-        }
+        Driver::declared(self, *prepared).meta()?;
         for_all(self.frames(module.id), |frame| {
             let scope = self.scope(module, Some(frame), Part::Resource(prepared.index));
             let instances = &Instances::new(scope.expand(&block.repetition)?);

@@ -36,12 +36,18 @@ struct Shared<'a, J> {
     changed: Condvar,
 }
 
+/// By step, the steps that need it.
+pub fn dependants(needs: &[&[usize]]) -> Vec<Vec<usize>> {
+    let mut dependants = vec![Vec::new(); needs.len()];
+    for (step, needs) in needs.iter().enumerate() {
+        needs.iter().for_each(|&need| dependants[need].push(step));
+    }
+    dependants
+}
+
 impl<J: Send> Walk<'_, J> {
     pub fn run(self) {
-        let mut dependants = vec![Vec::new(); self.needs.len()];
-        for (step, needs) in self.needs.iter().enumerate() {
-            needs.iter().for_each(|&need| dependants[need].push(step));
-        }
+        let dependants = dependants(self.needs);
         let outstanding: Vec<usize> = self.needs.iter().map(|needs| needs.len()).collect();
         let ready = (0..outstanding.len())
             .filter(|&step| outstanding[step] == 0)

@@ -22,8 +22,8 @@ mod tests;
 use std::sync::Arc;
 
 use terrane_address::Mode;
-use terrane_provider::{Answer, Problem, Provider, Schema, Session};
-use terrane_value::Value;
+use terrane_provider::{Answer, Attribute, Block, Problem, Provider, Schema, Session};
+use terrane_value::{Type, Value};
 
 use catalog::Catalog;
 pub use client::{ORIGIN_HEADER, Transport};
@@ -62,6 +62,14 @@ impl Google {
 impl Provider for Google {
     fn config_schema(&self) -> Arc<Schema> {
         self.shared.catalog.provider().0.clone()
+    }
+
+    fn meta_schema(&self) -> Option<Arc<Schema>> {
+        let module_name = Attribute::new("module_name", Type::String).optional();
+        Some(Arc::new(Schema {
+            block: Block::new(vec![module_name], Vec::new()),
+            ..Schema::default()
+        }))
     }
 
     fn schema(&self, mode: Mode, type_name: &str) -> Option<Arc<Schema>> {

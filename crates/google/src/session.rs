@@ -72,7 +72,7 @@ impl Session for GoogleSession {
         self.run(call, "read", &current.value, |entry, context| {
             let value = entry.declaration.lifecycle()?.read(context, &current.value)?;
             let value = value.unwrap_or_else(|| Value::null(context.root.shape.ty.clone()));
-            Ok(Remote { value, private: current.private.clone() })
+            Ok(Remote { value, ..current.clone() })
         })
     }
 
@@ -83,7 +83,7 @@ impl Session for GoogleSession {
             Err(error) => Answer::failed(problem(call, "plan", &error)),
         };
         planned.map(|(value, replace)| {
-            let object = Remote { value, private: prior.private.clone() };
+            let object = Remote { value, ..prior.clone() };
             Planned { object, replace, lenient: true }
         })
     }
@@ -111,7 +111,7 @@ impl Session for GoogleSession {
         // Google respells links and reports zero for what was unset, and the official provider's
         // state records both.
         answer.map(|value| Applied {
-            object: Remote { value, private: request.planned.private.clone() },
+            object: Remote { value, ..request.planned.clone() },
             lenient: true,
         })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use terrane_address::{Mode, Name, ObjectAddress, ProviderConfig, ResourceInstance, Target};
-use terrane_state::{CheckResult, State};
+use terrane_state::{CheckResult, Identity, State};
 use terrane_value::{Path, Value};
 
 #[derive(Clone, Default, PartialEq)]
@@ -52,8 +52,10 @@ pub struct Change {
     pub after: Value,
     pub replace_paths: Vec<Path>,
     pub private: Arc<[u8]>,
-    /// The id under which the object is being imported.
+    /// The id under which the object is being imported. Empty for an import by identity.
     pub import_id: Option<String>,
+    /// The identity that the provider plans for the object.
+    pub identity: Option<Identity>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

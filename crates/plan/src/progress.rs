@@ -19,6 +19,9 @@ pub enum Activity {
     Update,
     Delete,
     Forget,
+    /// Of an ephemeral resource, as is `Close`.
+    Open,
+    Close,
 }
 
 /// An `id` is the name and text of an attribute that identifies the object and is not sensitive.

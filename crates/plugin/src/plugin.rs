@@ -58,11 +58,6 @@ impl Plugin {
         })
     }
 
-    /// Has the plugin start up while the caller goes on. A failure shows in the first call.
-    pub fn warm_up(&self) {
-        self.started().ok();
-    }
-
     /// This provider's member of `provider_schemas` in `providers schema -json`.
     pub fn schema_document(&self) -> Result<String, Problem> {
         document::write(&self.catalog).map_err(|error| {
@@ -76,12 +71,8 @@ impl Plugin {
         Connection::start(&self.executable, &self.settings).map(Arc::new)
     }
 
-    fn started(&self) -> Outcome<Arc<Connection>> {
-        self.first.get_or_init(|| self.start()).clone()
-    }
-
     fn first(&self) -> Outcome<Arc<Connection>> {
-        let first = self.started()?;
+        let first = self.first.get_or_init(|| self.start()).clone()?;
         self.first_prepared.get_or_init(|| self.prepare(&first)).clone().map(|()| first)
     }
 
@@ -209,6 +200,10 @@ impl Provider for Plugin {
                 codec::decode(value, &function.returns).map_err(failure)
             }
         }
+    }
+
+    fn warm_up(&self) {
+        self.first.get_or_init(|| self.start());
     }
 
     fn stop(&self) {

@@ -40,6 +40,9 @@ pub trait Provider: Send + Sync {
         Err(format!("the provider has no function {name:?}").into())
     }
 
+    /// A hint that calls will follow. It returns at once, and a failure shows in the first call.
+    fn warm_up(&self) {}
+
     /// Asks all sessions to give up what is under way. Their calls then end with errors.
     fn stop(&self) {}
 }

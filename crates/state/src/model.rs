@@ -44,7 +44,7 @@ pub enum Attributes {
     Flat(BTreeMap<String, String>),
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Identity {
     pub schema_version: u64,
     /// Compact JSON.

@@ -18,6 +18,8 @@ pub enum Step {
     Evaluate(NodeId),
     /// Creates, updates or reads; or, for a no-op, checks conditions. Holds the block and the change.
     Write(NodeId, usize),
+    /// Opens the instances of an ephemeral resource.
+    Open(NodeId),
     /// Destroys or forgets the object of a change.
     Remove(usize),
     Join,
@@ -59,8 +61,12 @@ impl Order {
         let nodes = &engine.graph.nodes;
         let mut order = Self { steps: Vec::new(), needs: Vec::new(), preferred: Vec::new() };
         for (id, node) in nodes.iter().enumerate() {
-            let is_resource = matches!(node.part, Part::Resource(_));
-            order.add(if is_resource { Step::Join } else { Step::Evaluate(id) }, Vec::new());
+            let step = match node.resource(engine.config).map(|block| block.address.mode) {
+                None => Step::Evaluate(id),
+                Some(Mode::Ephemeral) => Step::Open(id),
+                Some(Mode::Managed | Mode::Data) => Step::Join,
+            };
+            order.add(step, Vec::new());
         }
         let writes = order.add_writes(engine, plan);
         order.add_removes(engine, plan, &writes);
@@ -272,7 +278,7 @@ impl Order {
         let name = |&step: &usize| match self.steps[step] {
             Step::Write(_, change) => Some(plan.changes[change].address.to_string()),
             Step::Remove(change) => Some(format!("{} (destroy)", plan.changes[change].address)),
-            Step::Evaluate(_) | Step::Join => None,
+            Step::Evaluate(_) | Step::Open(_) | Step::Join => None,
         };
         let mut names: Vec<String> = cycle.iter().filter_map(name).collect();
         names.sort();

@@ -3,11 +3,11 @@
 use terrane_address::Mode;
 use terrane_config::graph::Part;
 use terrane_plan::{Action, Activity, Change, id_of};
-use terrane_provider::{Answer, ApplyRequest, Call, Remote};
+use terrane_provider::{Answer, ApplyRequest, Remote};
 use terrane_state::{Object, Operation};
 
 use super::Applier;
-use crate::driver::Loaded;
+
 use crate::expansion::Repeat;
 use crate::plan::destroy_provisioners;
 use crate::run::Outcome;
@@ -34,10 +34,13 @@ impl<'a> Applier<'a> {
 
             self.announce(driver, address, Operation::Delete)?;
             let (prior, config) = (&change.before.unmarked_deep(), &driver.null());
-            let planned = &Remote { value: driver.null(), private: object.private.clone() };
+            // A replacement's private data belongs to the new object.
+            let private =
+                if change.action == Action::Delete { &change.private } else { &object.private };
+            let planned = &Remote { private: private.clone(), ..Remote::new(driver.null()) };
             let Answer { value, problems } = driver
                 .session()?
-                .apply(Call { address: instance }, ApplyRequest { prior, planned, config });
+                .apply(driver.call(instance)?, ApplyRequest { prior, planned, config });
             let mut problems = driver.pin(problems, instance);
             let remains =
                 value.map(|applied| applied.object).filter(|remains| !remains.value.is_null());
@@ -50,10 +53,10 @@ impl<'a> Applier<'a> {
             }
             // After an error even an empty answer does not prove that the object is gone.
             match remains.filter(|remains| driver.conforming(&remains.value, instance).is_ok()) {
-                Some(Remote { value, private }) => {
-                    let value = driver.marked_like(&value.unknown_as_null(), &change.before);
+                Some(remains) => {
+                    let remains = Remote { value: remains.value.unknown_as_null(), ..remains };
                     let Object { attributes, private, .. } =
-                        driver.encode(instance, &Loaded { value, private })?;
+                        driver.encode(instance, &driver.loaded(remains, &change.before))?;
                     self.record(address, Object { attributes, private, ..Object::clone(&object) })?;
                 }
                 None if problems.has_errors() => self.store.abandon(address),

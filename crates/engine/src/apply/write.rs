@@ -5,7 +5,7 @@ use std::sync::Arc;
 use terrane_address::ObjectAddress;
 use terrane_hcl::{Diagnostic, Diagnostics};
 use terrane_plan::{Action, Activity, Change, id_of};
-use terrane_provider::{Answer, Applied, ApplyRequest, Call, check_result};
+use terrane_provider::{Answer, Applied, ApplyRequest, check_result};
 use terrane_state::{Object, Operation};
 use terrane_value::Value;
 
@@ -80,8 +80,11 @@ impl<'a> Applier<'a> {
             .objects
             .get(&change.address)
             .filter(|_| change.action == Action::Update);
-        let prior = stored
-            .map(|object| Loaded { value: change.before.clone(), private: object.private.clone() });
+        let prior = stored.map(|object| Loaded {
+            value: change.before.clone(),
+            private: object.private.clone(),
+            identity: object.identity.clone(),
+        });
         let config = &known(prepared.configuration(scope, address)?, prepared, change)?;
         let decision =
             Question { prepared, driver, address, config }.decide(prior.as_ref(), None)?;
@@ -106,8 +109,7 @@ impl<'a> Applier<'a> {
         let act = || match &prior {
             // Only the marks change, or nothing at all.
             Some(prior) if same(&prior.value, &decision.after.value) => {
-                let marked =
-                    Loaded { value: decision.after.value.clone(), private: prior.private.clone() };
+                let marked = Loaded { value: decision.after.value.clone(), ..prior.clone() };
                 self.record(&change.address, driver.encode(address, &marked)?)?;
                 Ok(marked.value)
             }
@@ -131,6 +133,7 @@ impl<'a> Applier<'a> {
             return Err(problems);
         };
         let mut object = driver.encode(change.instance(), &result)?;
+        object.identity = object.identity.or_else(|| prior.identity.clone());
         if let Some(stored) =
             self.plan.prior_state.objects.get(&change.address).filter(|_| problems.has_errors())
         {
@@ -192,12 +195,13 @@ fn call(
     decision: &Decision,
 ) -> Outcome<(Option<Loaded>, Diagnostics)> {
     let address = change.instance();
-    let planned = &decision.after.remote();
+    let planned = &driver.remote(&decision.after);
     let Answer { value, problems } = driver
         .session()?
-        .apply(Call { address }, ApplyRequest { prior, planned, config: &decision.config });
+        .apply(driver.call(address)?, ApplyRequest { prior, planned, config: &decision.config });
     let mut problems = driver.pin(problems, address);
-    let Some(Applied { object, lenient }) = value.filter(|applied| !applied.object.value.is_null())
+    let Some(Applied { mut object, lenient }) =
+        value.filter(|applied| !applied.object.value.is_null())
     else {
         if !problems.has_errors() {
             problems.append(driver.bug(
@@ -208,12 +212,19 @@ fn call(
         }
         return Ok((None, problems));
     };
+    // The object exists, so a secret in it is dropped and the rest is kept.
+    let mut complaints = driver.kept_secrets(&object.value);
+    if !complaints.is_empty() {
+        object.value =
+            driver.schema.block.null_where(&object.value, &|attribute| attribute.write_only);
+    }
     if let Err(errors) = driver.conforming(&object.value, address) {
         problems.append(errors);
         return Ok((None, problems));
     }
-    let mut complaints =
-        if lenient { Vec::new() } else { check_result(&planned.value, &object.value) };
+    if !lenient {
+        complaints.extend(check_result(&planned.value, &object.value));
+    }
     if !object.value.is_wholly_known() {
         complaints.push("some attributes are still unknown".into());
     }
@@ -224,8 +235,8 @@ fn call(
             &complaints,
         ));
     }
-    let value = driver.marked_like(&object.value.unknown_as_null(), &decision.after.value);
-    Ok((Some(Loaded { value, private: object.private }), problems))
+    object.value = object.value.unknown_as_null();
+    Ok((Some(driver.loaded(object, &decision.after.value)), problems))
 }
 
 fn known(config: Value, prepared: &Prepared<'_>, change: &Change) -> Outcome<Value> {

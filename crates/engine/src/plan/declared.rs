@@ -55,19 +55,16 @@ impl<'a> Planner<'a> {
             imports: self.wanted_imports(&prepared, &address)?,
             waits_for,
         });
-        for (frame, instances) in
-            frames.iter().filter_map(|frame| Some((frame, frame.resources[index].get()?)))
-        {
-            let places =
-                (0..instances.expansion.len()).map(|position| Place { frame, instances, position });
-            jobs.extend(places.map(|place| Job::Declared(shared.clone(), place)));
-        }
+        jobs.extend(prepared.places(run).map(|place| Job::Declared(shared.clone(), place)));
         self.warn_of_keyless_replace(&prepared);
         Ok(jobs)
     }
 
     pub(super) fn plan_instance(&self, block: &Block<'_>, place: Place<'_>) -> Outcome {
         let Block { prepared, driver, .. } = block;
+        if prepared.block.address.mode == Mode::Ephemeral {
+            return self.run.open_ephemeral(prepared, driver, place);
+        }
         let address = &place.address(prepared.block).current();
         let stored = self.moved.state.objects.get(address);
         let covered = self.selection.covers(&address.instance);
@@ -153,6 +150,7 @@ impl<'a> Planner<'a> {
             after: after.clone(),
             replace_paths: decision.replace_paths,
             private: decision.after.private,
+            identity: decision.after.identity,
             import_id: import.map(|wanted| wanted.id.clone()),
             ..self.change(driver, address, action)
         });
@@ -293,7 +291,7 @@ fn refreshed(
         object.dependencies =
             in_stored_order([&object.dependencies[..], &stored.dependencies[..]].concat());
     }
-    Ok(Object { tainted: stored.tainted, identity: stored.identity.clone(), ..object })
+    Ok(Object { tainted: stored.tainted, ..object })
 }
 
 pub fn check_destroyable(prepared: &Prepared<'_>, address: &ResourceInstance) -> Outcome {

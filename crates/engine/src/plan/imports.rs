@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use terrane_address::{ConfigResource, ObjectAddress, ResourceInstance, Target};
 use terrane_config::graph::Part;
 use terrane_config::{Config, Import, Module};
-use terrane_hcl::{Diagnostic, Span};
+use terrane_hcl::{Diagnostic, Expr, Span};
 use terrane_plan::{Activity, Goal};
-use terrane_provider::Call;
-use terrane_value::{Marks, Type, Value, convert};
+use terrane_provider::Schema;
+use terrane_value::{Marks, Type, Value, convert, json};
 
 use super::Planner;
 use crate::driver::{Driver, Loaded};
@@ -21,7 +21,9 @@ use crate::validate::missing_import_target;
 pub type Declared<'a> = (&'a Module, &'a Import);
 
 pub struct Wanted {
+    /// Empty when there is an identity.
     pub id: String,
+    identity: Option<Value>,
     header: Span,
 }
 
@@ -71,9 +73,18 @@ impl Planner<'_> {
                     return Err(missing_import_target(&address).into());
                 }
                 let twice = format!("More than one import names {address}.");
-                if wanted
-                    .insert(address, Wanted { id: id(&scope, import)?, header: import.header })
-                    .is_some()
+                let id = import
+                    .id
+                    .as_ref()
+                    .map(|expr| id(&scope, expr))
+                    .transpose()?
+                    .unwrap_or_default();
+                let identity = import
+                    .identity
+                    .as_ref()
+                    .map(|expr| identity(&scope, expr, &prepared.schema))
+                    .transpose()?;
+                if wanted.insert(address, Wanted { id, identity, header: import.header }).is_some()
                 {
                     return Err(Diagnostic::error("Duplicate import configuration", twice)
                         .at(import.header)
@@ -93,26 +104,30 @@ impl Planner<'_> {
     ) -> Outcome<Loaded> {
         let instance = &address.instance;
         let look_up = || {
+            let (session, call) = (driver.session()?, driver.call(instance)?);
             let found = driver.accept(
-                driver.session()?.import(Call { address: instance }, &wanted.id),
+                match &wanted.identity {
+                    Some(identity) => session.import_identity(call, identity),
+                    None => session.import(call, &wanted.id),
+                },
                 instance,
             )?;
             driver.conforming(&found.value, instance)?;
-            Ok(Loaded {
-                value: driver.schema.block.mark_sensitive(&found.value),
-                private: found.private,
-            })
+            Ok(driver.loaded(found, &driver.null()))
         };
-        let stub = self.run.observe(
-            address,
-            Activity::Import,
-            Some(("id", &wanted.id)),
-            look_up,
-            |stub| Some(&stub.value),
-        )?;
+        let identity = wanted.identity.as_ref().map(describe);
+        let (kind, name) = identity.as_ref().map_or(("id", &wanted.id), |text| ("identity", text));
+        let stub =
+            self.run.observe(address, Activity::Import, Some((kind, name)), look_up, |stub| {
+                Some(&stub.value)
+            })?;
         driver.refresh(address, &stub)?.ok_or_else(|| {
-            let detail = format!("The provider finds no object with the id {:?}. Check the id, and the provider's project and region.", wanted.id);
-            Diagnostic::error("Cannot import non-existent remote object", detail).at(wanted.header).with_address(instance).into()
+            let detail = format!(
+                "The provider finds no object with the {kind} {name:?}. \
+                 Check it, and the provider's project and region."
+            );
+            let error = Diagnostic::error("Cannot import non-existent remote object", detail);
+            error.at(wanted.header).with_address(instance).into()
         })
     }
 }
@@ -136,11 +151,40 @@ fn repeats(scope: &Scope<'_>, import: &Import) -> Outcome<Vec<Repeat>> {
         .collect())
 }
 
-fn id(scope: &Scope<'_>, import: &Import) -> Outcome<String> {
-    let Some(expr) = &import.id else {
-        let detail = "Terrane imports by id, and not by identity.";
-        return Err(Diagnostic::error("Unsupported import", detail).at(import.header).into());
+/// The provider's identity, with null for each optional attribute that is left out.
+fn identity(scope: &Scope<'_>, expr: &Expr, schema: &Schema) -> Outcome<Value> {
+    let invalid = |detail: String| {
+        scope.explain(Diagnostic::error("Invalid import identity argument", detail), expr)
     };
+    let shape = schema
+        .identity
+        .as_ref()
+        .ok_or_else(|| invalid("This resource type has no identity. Import it by id.".into()))?;
+    let attributes = shape.block.attributes().iter();
+    let ty = Type::object_with_optionals(
+        attributes.map(|a| (a.name.clone(), a.ty.clone(), !a.required)),
+    );
+    let given = scope.evaluate(expr)?;
+    if given.is_null() || !given.is_wholly_known() || !given.deep_marks().is_empty() {
+        let detail =
+            "The identity must be known in the plan, and neither null, sensitive nor ephemeral.";
+        return Err(invalid(detail.into()).into());
+    }
+    Ok(convert(&given, &ty)
+        .map_err(|error| invalid(format!("The identity does not fit: {error}.")))?)
+}
+
+/// Such as `name=a,project=p`.
+fn describe(identity: &Value) -> String {
+    let entries =
+        identity.entries().unwrap_or_default().iter().filter(|(_, value)| !value.is_null());
+    let text = |value: &Value| {
+        value.as_str().map_or_else(|| json::encode_plain(value).unwrap_or_default(), String::from)
+    };
+    entries.map(|(name, value)| format!("{name}={}", text(value))).collect::<Vec<_>>().join(",")
+}
+
+fn id(scope: &Scope<'_>, expr: &Expr) -> Outcome<String> {
     let value = convert(&scope.evaluate(expr)?, &Type::String).unwrap_or(Value::null(Type::String));
     let detail = match value.as_str() {
         _ if !value.is_known() => {

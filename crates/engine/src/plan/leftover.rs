@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use terrane_address::{ConfigResource, Key, Mode, ObjectAddress};
+use terrane_address::{ConfigResource, Key, Mode, ObjectAddress, ProviderConfig, ProviderSource};
 use terrane_config::graph::Part;
 use terrane_config::{Config, Module, Provisioner, Removed};
 use terrane_plan::{Action, Change, Goal, Reason};
@@ -64,20 +64,39 @@ impl<'a> Planner<'a> {
                 self.keep(address, None);
                 continue;
             }
-            if !drivers.contains_key(&object.provider) {
-                drivers.insert(
-                    &object.provider,
-                    Arc::new(Driver::new(self.run, block, &object.provider)?),
-                );
+            let provider = self.provider_of(address, object);
+            if !drivers.contains_key(&provider) {
+                drivers
+                    .insert(provider.clone(), Arc::new(Driver::new(self.run, block, &provider)?));
             }
             let reason = match self.moved.from.contains_key(&address.instance) {
                 true => Reason::DeleteBecauseNoMoveTarget,
                 false => Reason::DeleteBecauseNoResourceConfig,
             };
             let reason = address.deposed.is_none().then_some(reason);
-            jobs.push(Job::Leftover(drivers[&object.provider].clone(), (address, object), reason));
+            jobs.push(Job::Leftover(drivers[&provider].clone(), (address, object), reason));
         }
         Ok(jobs)
+    }
+
+    /// An object that moved to an undeclared block of another type takes that type's provider.
+    fn provider_of(&self, address: &ObjectAddress, object: &Object) -> ProviderConfig {
+        let resource = &address.instance.resource;
+        let name = resource.implied_provider();
+        if self
+            .moved
+            .from
+            .get(&address.instance)
+            .is_none_or(|old| old.resource.implied_provider() == name)
+        {
+            return object.provider.clone();
+        }
+        let module = self.run.config.module_at(&address.instance.module.path());
+        let required = module.and_then(|module| module.required_providers.get(name));
+        ProviderConfig::root_default(
+            required
+                .map_or_else(|| ProviderSource::implied(name), |required| required.source.clone()),
+        )
     }
 
     pub(super) fn plan_leftover(
@@ -98,15 +117,13 @@ impl<'a> Planner<'a> {
             self.keep(address, None);
             return Ok(());
         };
-        let Object { dependencies, create_before_destroy, tainted, identity, .. } =
-            Object::clone(object);
+        let Object { dependencies, create_before_destroy, tainted, .. } = Object::clone(object);
         self.keep(
             address,
             Some(Object {
                 dependencies,
                 create_before_destroy,
                 tainted,
-                identity,
                 ..driver.encode(&address.instance, &now)?
             }),
         );
@@ -138,13 +155,11 @@ impl<'a> Planner<'a> {
         now: &Loaded,
         reason: Option<Reason>,
     ) -> Outcome {
+        let instance = &address.instance;
+        let answer = driver.session()?.plan_delete(driver.call(instance)?, &driver.remote(now));
+        let private = driver.accept(answer, instance)?;
         let change = self.change(driver, address, Action::Delete);
-        self.decided(Change {
-            reason,
-            before: now.value.clone(),
-            private: now.private.clone(),
-            ..change
-        });
+        self.decided(Change { reason, before: now.value.clone(), private, ..change });
         if let Some(prepared) = driver.prepared.filter(|_| address.deposed.is_none()) {
             check_destroyable(&prepared, &address.instance)?;
         }

@@ -114,14 +114,7 @@ impl<'a> Statements<'a> {
                     format!("This moves {} to itself.", block.from),
                 );
             }
-            if let (Some((from, _)), Some((to, _))) = (&block.from.resource, &block.to.resource)
-                && from.type_name != to.type_name
-            {
-                return refuse(
-                    "Unsupported move",
-                    format!("Terrane cannot turn a {} into a {}.", from.type_name, to.type_name),
-                );
-            }
+
             let index = statements.all.len();
             let rivals = [
                 *statements.by_source.entry(from.clone()).or_insert(index),

@@ -127,7 +127,7 @@ struct Object<'a> {
 
 impl Object<'_> {
     fn call(&self) -> Call<'_> {
-        Call { address: &self.address }
+        Call { address: &self.address, meta: None }
     }
 
     fn schema(&self) -> Arc<terrane_provider::Schema> {

@@ -45,7 +45,7 @@ structs! {
     }
     Change {
         address, moved_from, provider, action, reason, before, after, replace_paths, private,
-        import_id,
+        import_id, identity,
     }
     OutputChange { name, action, before, after, sensitive }
 

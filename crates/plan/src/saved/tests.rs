@@ -92,6 +92,9 @@ fn change(rng: &mut Rng) -> Change {
         replace_paths: several(rng, path),
         private: word(rng).into_bytes().into(),
         import_id: rng.bool().then(|| word(rng)),
+        identity: rng
+            .bool()
+            .then(|| Identity { schema_version: rng.u64(..), json: word(rng).into() }),
     }
 }
 

@@ -41,14 +41,14 @@ pub fn write_output_change(json: &mut JsonWriter, change: &OutputChange) {
     json.key("after_sensitive").raw(change.sensitive);
 }
 
-/// Before and after. An object keeps its identity for life, and a new one has none yet.
+/// Before and after.
 pub fn identities<'a>(
-    change: &Change,
+    change: &'a Change,
     prior: &'a State,
 ) -> (Option<&'a Identity>, Option<&'a Identity>) {
     let before = prior.objects.get(&change.address).and_then(|object| object.identity.as_ref());
     let before = before.filter(|_| !change.before.is_null());
-    (before, before.filter(|_| matches!(change.action, Action::NoOp | Action::Update)))
+    (before, change.identity.as_ref())
 }
 
 fn write_difference(

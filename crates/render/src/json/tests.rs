@@ -88,6 +88,7 @@ fn replacing_plan() -> Plan {
             replace_paths: Vec::new(),
             private: Arc::default(),
             import_id: None,
+            identity: None,
         }
     });
     let value = prior_state.outputs["o"].value.clone();

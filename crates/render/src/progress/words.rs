@@ -22,6 +22,8 @@ pub fn of(activity: Activity) -> Option<Words> {
         Activity::Update => ("Modifying", "Modifications", "update"),
         Activity::Delete => ("Destroying", "Destruction", "delete"),
         Activity::Read => ("Reading", "Read", "read"),
+        Activity::Open => ("Opening", "Opening", "open"),
+        Activity::Close => ("Closing", "Closing", "close"),
         Activity::Refresh | Activity::Import | Activity::Adopt | Activity::Forget => return None,
     };
     Some(Words { doing, deed, action })

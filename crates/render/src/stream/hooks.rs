@@ -33,7 +33,7 @@ pub fn event(event: Event, now: SystemTime) -> String {
         Event::Started { address, activity, id } => {
             let Some((words, hook)) = timed(activity, None) else { return String::new() };
             let text = format_args!("{}...{}", words.doing, id_suffix(id));
-            Hook { id, ..hook }.line("apply_start", &address.instance, text, now)
+            Hook { id, ..hook }.line(&kind(activity, "start"), &address.instance, text, now)
         }
         Event::Finished { address, activity, id, elapsed } => {
             let seconds = whole_seconds(elapsed);
@@ -45,13 +45,13 @@ pub fn event(event: Event, now: SystemTime) -> String {
                 duration(seconds),
                 id_suffix(id)
             );
-            Hook { id, ..hook }.line("apply_complete", &address.instance, text, now)
+            Hook { id, ..hook }.line(&kind(activity, "complete"), &address.instance, text, now)
         }
         Event::Failed { address, activity, elapsed } => {
             let seconds = whole_seconds(elapsed);
             let Some((words, hook)) = timed(activity, Some(seconds)) else { return String::new() };
             let text = format_args!("{} errored after {}", words.deed, duration(seconds));
-            hook.line("apply_errored", &address.instance, text, now)
+            hook.line(&kind(activity, "errored"), &address.instance, text, now)
         }
         Event::ProvisionerStarted { address, kind } => {
             let text = format_args!("Provisioning with '{kind}'...");
@@ -80,7 +80,13 @@ pub fn reminder(
     let Some((words, hook)) = timed(activity, Some(seconds)) else { return String::new() };
     let doing = words.doing.to_lowercase();
     let text = format_args!("Still {doing}... [{} elapsed]", duration(seconds));
-    hook.line("apply_progress", &address.instance, text, now)
+    hook.line(&kind(activity, "progress"), &address.instance, text, now)
+}
+
+/// The message's type.
+fn kind(activity: Activity, stage: &str) -> String {
+    let is_ephemeral = matches!(activity, Activity::Open | Activity::Close);
+    format!("{}_{stage}", if is_ephemeral { "ephemeral_op" } else { "apply" })
 }
 
 fn timed(activity: Activity, seconds: Option<u64>) -> Option<(Words, Hook<'static>)> {

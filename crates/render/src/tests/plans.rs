@@ -18,6 +18,7 @@ fn change(name: &str, action: Action, before: &str, after: &str) -> Change {
         replace_paths: Vec::new(),
         private: Default::default(),
         import_id: None,
+        identity: None,
     }
 }
 
