@@ -1,5 +1,6 @@
 //! Chores of the project that need tools which building and testing it do not.
 
+mod parity;
 mod shapes;
 
 use std::process::ExitCode;
@@ -8,11 +9,13 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  shapes    regenerate crates/google/shapes.txt from the official Google provider";
+  parity [FILTER...]  run the tests that need Terraform, OpenTofu and providers; micromamba installs them
+  shapes              regenerate crates/google/shapes.txt from the official Google provider";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let outcome = match arguments.as_slice() {
+        [command, filters @ ..] if command == "parity" => parity::test(filters),
         [command] if command == "shapes" => shapes::regenerate(),
         _ => Err(USAGE.into()),
     };
