@@ -75,7 +75,7 @@ impl Files {
     }
 
     /// The names of all but the subfolders of a folder on disk, sorted.
-    pub(crate) fn names_in(&self, dir: &Path) -> io::Result<Vec<String>> {
+    pub fn names_in(&self, dir: &Path) -> io::Result<Vec<String>> {
         let mut names = Vec::new();
         for entry in fs::read_dir(self.base.join(dir))? {
             let entry = entry?;
@@ -129,6 +129,13 @@ impl Files {
             );
             Diagnostic::error("Invalid character encoding", detail).at(Span::new(file, at, at + 1))
         })
+    }
+
+    /// Reads and parses a file on disk that is no part of a module.
+    pub fn read_body(&mut self, path: &str) -> Result<(FileId, Body), Diagnostics> {
+        let file = self.read(path)?;
+        let (body, diagnostics) = self.parse(file);
+        if diagnostics.has_errors() { Err(diagnostics) } else { Ok((file, body)) }
     }
 
     /// Parses in the syntax that the file's name says.

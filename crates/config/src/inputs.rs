@@ -87,17 +87,7 @@ impl Given {
                 given.set_text(&mut files.sources, name, &text, Origin::Environment);
             }
         }
-        // Loading reports a folder that cannot be listed.
-        let names = files.names_in(Path::new(".")).unwrap_or_default();
-        // Only of these two does Terraform pass over a link that leads nowhere.
-        let standard = ["terraform.tfvars", "terraform.tfvars.json"].map(String::from);
-        let standard: Vec<_> =
-            standard.into_iter().filter(|name| files.base().join(name).exists()).collect();
-        let is_auto =
-            |name: &String| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
-        for name in standard.into_iter().chain(names.into_iter().filter(is_auto)) {
-            errors.append(given.read_file(files, &name, Origin::AutoFile(name.clone())));
-        }
+        errors.append(given.read_automatic(files, Path::new("")));
         for flag in flags {
             match flag {
                 Flag::VarFile(path) => {
@@ -117,6 +107,44 @@ impl Given {
         if errors.has_errors() { Err(errors) } else { Ok(given) }
     }
 
+    /// Reads the files in a folder that need no `-var-file`. Their values win over earlier ones.
+    pub fn read_automatic(&mut self, files: &mut Files, dir: &Path) -> Diagnostics {
+        // Loading reports a folder that cannot be listed.
+        let names = files.names_in(dir).unwrap_or_default();
+        // Only of these two does Terraform pass over a link that leads nowhere.
+        let standard = ["terraform.tfvars", "terraform.tfvars.json"].map(|name| dir.join(name));
+        let standard: Vec<_> =
+            standard.into_iter().filter(|path| files.base().join(path).exists()).collect();
+        let is_auto =
+            |name: &&String| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
+        let paths =
+            standard.into_iter().chain(names.iter().filter(is_auto).map(|name| dir.join(name)));
+        let paths = paths.map(|path| path.display().to_string());
+        paths
+            .flat_map(|path| self.read_file(files, &path, Origin::AutoFile(path.clone())))
+            .collect()
+    }
+
+    /// The same values, of which those for undeclared variables draw no complaint.
+    #[must_use]
+    pub fn allowing_strays(&self) -> Self {
+        let mut given = self.clone();
+        given.0.values_mut().for_each(|(_, origin)| *origin = Origin::Caller);
+        given
+    }
+
+    /// One value. Text is the string itself if `literal`, and otherwise an expression.
+    pub fn value(
+        &self,
+        name: &str,
+        literal: bool,
+        sources: &Sources,
+    ) -> Result<Option<Input>, Diagnostics> {
+        let Some((unread, origin)) = self.0.get(name) else { return Ok(None) };
+        let (value, span) = unread.read(literal, sources)?;
+        Ok(Some(Input { value, span, origin: origin.clone() }))
+    }
+
     /// Gives a variable a value that needs no reading, such as one from a saved plan.
     pub fn set(&mut self, name: Name, value: Value) {
         self.0.insert(name, (Unread::Value(value), Origin::Caller));
@@ -129,13 +157,10 @@ impl Given {
     }
 
     fn read_file(&mut self, files: &mut Files, path: &str, origin: Origin) -> Diagnostics {
-        let (body, diagnostics) = match files.read(path) {
-            Ok(file) => files.parse(file),
-            Err(error) => return error.into(),
+        let body = match files.read_body(path) {
+            Ok((_, body)) => body,
+            Err(errors) => return errors,
         };
-        if diagnostics.has_errors() {
-            return diagnostics;
-        }
         if !body.is_json() {
             let (declarations, ..) =
                 body.partial_content(&BodySchema::new().block("variable", &["name"]));
@@ -166,7 +191,7 @@ impl Given {
         let (mut inputs, mut diagnostics, mut strays) = (Inputs::new(), Diagnostics::new(), 0);
         for (name, (unread, origin)) in &self.0 {
             if let Some(variable) = variables.get(name) {
-                match unread.read(variable, sources) {
+                match unread.read(variable.literal_input, sources) {
                     Ok((value, span)) => drop(
                         inputs.insert(name.clone(), Input { value, span, origin: origin.clone() }),
                     ),
@@ -204,17 +229,11 @@ impl Given {
 }
 
 impl Unread {
-    fn read(
-        &self,
-        variable: &Variable,
-        sources: &Sources,
-    ) -> Result<(Value, Option<Span>), Diagnostics> {
+    fn read(&self, literal: bool, sources: &Sources) -> Result<(Value, Option<Span>), Diagnostics> {
         match self {
             Self::Value(value) => Ok((value.clone(), None)),
             Self::Expr(expr) => Ok((terrane_eval::evaluate_constant(expr)?, Some(expr.span))),
-            Self::Text(file) if variable.literal_input => {
-                Ok((Value::string(sources.text(*file)), None))
-            }
+            Self::Text(file) if literal => Ok((Value::string(sources.text(*file)), None)),
             Self::Text(file) => {
                 let (expr, errors) = terrane_hcl::parse_expression(sources.text(*file), *file);
                 if errors.has_errors() {

@@ -16,7 +16,13 @@ mod tests;
 mod tree_checks;
 pub mod version;
 
+/// For reading test files, whose blocks are much like a module's.
+pub mod syntax {
+    pub use crate::decode::{LocalProvider, Passed, ProviderRef, Reader, schema};
+}
+
 pub use files::{Files, MAX_FILE_SIZE, Snapshot, clean};
 pub use load::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Options, Stage, load};
+pub use load::{Root, load_root};
 pub use model::*;
 pub use source::{Locator, ModuleRequest, local_only};

@@ -9,7 +9,7 @@ use terrane_address::{ModulePath, Name};
 use terrane_hcl::{Attribute, BodySchema, Diagnostic, Diagnostics, FileId, Span};
 
 use crate::constants::Constants;
-use crate::decode::{CallBlock, Folder, LocalProvider};
+use crate::decode::{CallBlock, Folder, LocalProvider, ProviderDeclaration};
 use crate::files::Files;
 use crate::inputs::Given;
 use crate::providers::{self, Available};
@@ -46,16 +46,35 @@ pub struct Options<'a> {
 
 /// The tree and its warnings, or errors and warnings. Spans point into `files.sources` either way.
 pub fn load(files: &mut Files, options: Options) -> Result<(Config, Diagnostics), Diagnostics> {
+    load_root(files, options, Root::default())
+}
+
+/// How a test changes the root module.
+#[derive(Default)]
+pub struct Root {
+    /// Another folder to start from.
+    pub dir: Option<PathBuf>,
+    /// Provider blocks, with their headers, that add to the folder's or take their place.
+    pub providers: Vec<(LocalProvider, terrane_hcl::Body, Span)>,
+}
+
+/// Like [`load`], with the root module changed.
+pub fn load_root(
+    files: &mut Files,
+    options: Options,
+    root: Root,
+) -> Result<(Config, Diagnostics), Diagnostics> {
     let mut loader = Loader {
         files,
         locator: options.locator,
         folders: HashMap::new(),
+        root_providers: root.providers,
         modules: Vec::new(),
         read: Vec::new(),
         declarations: 0,
         findings: Findings::default(),
     };
-    let (path, dir) = (ModulePath::default(), PathBuf::from("."));
+    let (path, dir) = (ModulePath::default(), root.dir.unwrap_or_else(|| ".".into()));
     let folder = loader.folder(&dir).map_err(|error| {
         Diagnostic::error(
             "Unreadable module directory",
@@ -130,6 +149,8 @@ struct Loader<'a, 'b> {
     files: &'a mut Files,
     locator: Locator<'b>,
     folders: HashMap<PathBuf, Rc<Folder>>,
+    /// Taken by the first folder to be read.
+    root_providers: Vec<(LocalProvider, terrane_hcl::Body, Span)>,
     modules: Vec<Module>,
     read: Vec<FileId>,
     declarations: usize,
@@ -160,7 +181,11 @@ impl Loader<'_, '_> {
         if let Some(folder) = self.folders.get(dir) {
             return Ok(folder.clone());
         }
-        let folder = Rc::new(Folder::read(self.files, dir)?);
+        let mut folder = Folder::read(self.files, dir)?;
+        for (local, body, header) in self.root_providers.drain(..) {
+            folder.providers.insert(local, ProviderDeclaration { version: None, body, header });
+        }
+        let folder = Rc::new(folder);
         self.read.extend(&folder.files);
         self.findings.now().append(folder.diagnostics.clone());
         folder.later.iter().for_each(|(stage, found)| self.findings.from(*stage, found.clone()));

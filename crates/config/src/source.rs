@@ -31,7 +31,7 @@ impl ModuleRequest<'_> {
     }
 
     /// Refuses what no installer could take, and a version where there is none to choose.
-    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+    pub fn check(&self) -> Result<(), Diagnostic> {
         let (source, local) = (self.source, self.local_dir().is_some());
         let package = source.split_once("//").map_or(source, |(package, _)| package);
         let parts: Vec<_> = package.split('/').collect();

@@ -49,6 +49,7 @@ impl Engine<'_> {
         if let Err(errors) = carry_out(&run, plan, store) {
             run.report(errors);
         }
+        run.judge_assertions();
         run.take_diagnostics()
     }
 }

@@ -147,7 +147,7 @@ impl Scope<'_> {
                 verdict,
             );
         }
-        self.run.report(as_warnings(errors));
+        self.run.report(as_warnings(self.noted(errors)));
     }
 
     /// Evaluates conditions. `complain` words each failure, which by default points at the condition.
@@ -161,14 +161,18 @@ impl Scope<'_> {
         for condition in conditions {
             match self.test(condition) {
                 Ok((Some(true), _)) => {}
-                Ok((None, _)) => verdict.worsen(CheckStatus::Unknown),
+                Ok((None, _)) => {
+                    verdict.worsen(CheckStatus::Unknown);
+                    found.append(self.noted(self.undecided_check(condition).into_iter().collect()));
+                }
                 Ok((Some(false), message)) => {
                     let message = printable(&message);
                     verdict.worsen(CheckStatus::Fail);
                     verdict.failures.push(message.clone());
                     let complaint = complain(message, condition);
                     let subject = complaint.subject;
-                    found.push(self.explain(complaint, &condition.condition).at_opt(subject));
+                    let complaint = self.explain(complaint, &condition.condition).at_opt(subject);
+                    found.append(self.noted(complaint.into()));
                 }
                 Err(errors) => {
                     verdict.worsen(CheckStatus::Error);
@@ -180,7 +184,7 @@ impl Scope<'_> {
     }
 
     /// Whether a condition holds, if that is known, and its message.
-    fn test(&self, condition: &Condition) -> Outcome<(Option<bool>, Value)> {
+    pub fn test(&self, condition: &Condition) -> Outcome<(Option<bool>, Value)> {
         let typed = |expr, ty: Type, summary: &str| {
             let invalid = |problem: String| self.explain(Diagnostic::error(summary, problem), expr);
             let value = self.evaluate(expr)?;
@@ -207,7 +211,7 @@ impl Scope<'_> {
     }
 }
 
-fn printable(message: &Value) -> String {
+pub fn printable(message: &Value) -> String {
     match message.as_str() {
         Some(text) if message.marks().is_empty() => text.trim().to_owned(),
         Some(_) => {

@@ -78,7 +78,9 @@ impl<'a> Driver<'a> {
 
     /// Configures the provider on first use.
     pub fn session(&self) -> Outcome<&Arc<dyn Session>> {
-        self.session.get_or_init(|| self.open()).as_ref().map_err(Diagnostics::clone)
+        let open =
+            || self.run.engine.session_on_trial(&self.provider, &self.schema, || self.open());
+        self.session.get_or_init(open).as_ref().map_err(Diagnostics::clone)
     }
 
     pub fn call<'c>(&'c self, address: &'c ResourceInstance) -> Outcome<Call<'c>> {

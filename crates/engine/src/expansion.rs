@@ -112,6 +112,9 @@ impl Expansion {
 
 impl Scope<'_> {
     pub fn expand(&self, repetition: &Repetition) -> Outcome<Expansion> {
+        if self.overridden_outputs().is_some() {
+            return Ok(Expansion::Count(0));
+        }
         let (expr, argument, known, stand_in) = match repetition {
             Repetition::Single => (None, "", Some(Expansion::Single), Repeat::Single),
             Repetition::Count(expr) => (

@@ -22,6 +22,7 @@ mod scope;
 mod selection;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod validate;
 mod values;
 mod walk;
@@ -39,13 +40,14 @@ use terrane_provider::Provider;
 
 pub use builtin::{Builtin, RemoteStates};
 pub use plan::PlanOptions;
+pub use trial::{Bindings, Failure, Findings, StandIns, Trial};
 
 /// The most resource and module instances that one run expands.
 pub const MAX_INSTANCES: usize = 2_000_000;
 
 pub type Providers = BTreeMap<ProviderSource, Arc<dyn Provider>>;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Settings {
     /// The most provider calls and provisioners under way at once.
     pub parallelism: usize,
@@ -67,6 +69,7 @@ pub struct Engine<'a> {
     /// By node.
     resources: Vec<OnceLock<Result<resource::Matched, Diagnostics>>>,
     sessions: driver::Sessions,
+    trial: Option<&'a Trial<'a>>,
 }
 
 impl<'a> Engine<'a> {
@@ -88,6 +91,7 @@ impl<'a> Engine<'a> {
             settings,
             resources,
             sessions: driver::Sessions::default(),
+            trial: None,
         })
     }
 

@@ -95,6 +95,7 @@ impl Engine<'_> {
         if let Err(errors) = make(&run, state, options, &mut plan) {
             run.report(errors);
         }
+        run.judge_assertions();
         plan.errored = run.has_errors();
         (plan, run.take_diagnostics())
     }

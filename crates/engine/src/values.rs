@@ -26,6 +26,7 @@ impl Run<'_> {
         for_all(self.frames(node.module), |frame| {
             let scope = self.scope(module, Some(frame), node.part);
             match node.part {
+                _ if scope.yields_to_override() => {}
                 Part::Enter | Part::Leave | Part::Resource(_) => {}
                 Part::Variable(index) => scope.variable(id, frame, index)?,
                 Part::Local(index) => {
@@ -35,7 +36,9 @@ impl Run<'_> {
                     _ = fill(&frame.outputs[index], scope.output(id, frame, index)?)
                 }
                 Part::Check(index) => scope.check(id, frame, index)?,
-                Part::Provider(index) => _ = fill(&frame.providers[index], scope.provider(index)?),
+                Part::Provider(index) => {
+                    _ = fill(&frame.providers[index], scope.for_provider(index).provider(index)?)
+                }
             }
             Ok(())
         })
@@ -125,7 +128,7 @@ impl Scope<'_> {
     fn output(&self, id: NodeId, frame: &Frame, index: usize) -> Outcome<Value> {
         let output = &self.module.outputs[index];
         self.check_depends_on(&output.depends_on)?;
-        if output.ephemeral && self.module.parent.is_none() {
+        if output.ephemeral && self.module.parent.is_none() && self.run.engine.trial.is_none() {
             let detail =
                 "The root module's outputs are kept in the state, so they cannot be ephemeral.";
             return Err(Diagnostic::error("Ephemeral output not allowed", detail)
@@ -257,7 +260,7 @@ fn constrain(
     }
 }
 
-fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
+pub fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
     let only_if = |wanted, marks| if wanted { marks } else { Marks::NONE };
     only_if(sensitive, Marks::SENSITIVE) | only_if(ephemeral, Marks::EPHEMERAL)
 }

@@ -3,6 +3,7 @@
 mod model;
 mod progress;
 mod saved;
+pub mod testing;
 
 pub use model::*;
 pub use progress::*;

@@ -12,6 +12,7 @@ mod stored;
 pub mod stream;
 mod style;
 mod tally;
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod values;

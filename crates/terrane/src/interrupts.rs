@@ -1,10 +1,17 @@
 //! One interrupt stops gracefully and saves. A second stops at once, and leaves it to the journal.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
+
+static LAST_WORDS: OnceLock<Box<dyn Fn() -> String + Send + Sync>> = OnceLock::new();
+
+/// What a second interrupt says of the work under way, for a command that keeps no journal.
+pub fn before_exit(say: impl Fn() -> String + Send + Sync + 'static) {
+    LAST_WORDS.get_or_init(|| Box::new(say));
+}
 
 /// Until this is called an interrupt simply ends the process, which suits a command that holds nothing.
 pub fn catch(stop: &Arc<AtomicBool>) {
@@ -15,7 +22,8 @@ pub fn catch(stop: &Arc<AtomicBool>) {
         std::thread::spawn(move || {
             for _ in signals.forever() {
                 if stop.swap(true, Ordering::Relaxed) {
-                    eprintln!("\nTwo interrupts received. Exiting at once; the next run recovers what was done.");
+                    let words = LAST_WORDS.get().map_or_else(|| "The next run recovers what was done.\n".into(), |say| say());
+                    eprint!("\nTwo interrupts received. Exiting at once.\n{words}");
                     std::process::exit(1);
                 }
                 eprintln!("\nInterrupt received. Waiting for what is under way; interrupt again to exit at once.");

@@ -59,6 +59,13 @@ pub fn google() -> Arc<dyn Provider> {
     Arc::new(Google::new(Arc::new(Embedded::default()), variable))
 }
 
+/// The same provider on a new cloud in memory.
+pub fn throw_away_google() -> Arc<dyn Provider> {
+    let cloud =
+        Cloud::in_memory(terrane_cloud::Options::default()).map_err(|error| error.to_string());
+    Arc::new(Google::new(Arc::new(Embedded(cloud.into())), variable))
+}
+
 pub fn is_google(source: &ProviderSource) -> bool {
     source.is_official() && matches!(&*source.name, "google" | "google-beta")
 }

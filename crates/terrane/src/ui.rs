@@ -125,7 +125,11 @@ impl Ui {
             Output::Report | Output::Document => self.print(&show(&warnings, &sources, self.style)),
             Output::Data => complaints.insert_str(0, &show(&warnings, &sources, self.style)),
         }
-        let _ = io::stderr().write_all(complaints.as_bytes());
+        self.complain(&complaints);
+    }
+
+    pub fn complain(&self, text: &str) {
+        let _ = io::stderr().write_all(text.as_bytes());
     }
 
     /// Prints the progress of `task`, with reminders of what is slow.

@@ -31,7 +31,7 @@ pub(crate) struct CallBlock {
     pub header: Span,
 }
 
-pub(crate) struct Passed {
+pub struct Passed {
     pub key_span: Span,
     pub from: ProviderRef,
 }
@@ -80,7 +80,7 @@ impl Reader<'_> {
         }
     }
 
-    fn passed_providers(&mut self, expr: &Expr) -> IndexMap<LocalProvider, Passed> {
+    pub fn passed_providers(&mut self, expr: &Expr) -> IndexMap<LocalProvider, Passed> {
         let mut passed = IndexMap::new();
         let Some(items) = expr.as_map() else {
             self.error(

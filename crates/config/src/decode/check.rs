@@ -15,7 +15,7 @@ pub(super) fn refers_to(expr: &Expr, wanted: impl Fn(Reference) -> bool) -> bool
 
 impl Reader<'_> {
     /// The sound blocks of one kind, such as `precondition`.
-    pub(super) fn conditions(&mut self, content: &Content, kind: &str) -> Vec<Condition> {
+    pub fn conditions(&mut self, content: &Content, kind: &str) -> Vec<Condition> {
         content
             .blocks_of(kind)
             .filter_map(|block| self.flawless(|reader| reader.condition(block)))

@@ -22,8 +22,10 @@ use terrane_address::{Mode, Name, ProviderSource, Resource, Target};
 use terrane_hcl::{Attribute, Block, Body, BodySchema, Diagnostic, Diagnostics, FileId, Span};
 
 pub(crate) use call::CallBlock;
-pub(crate) use provider::{LocalProvider, ProviderDeclaration, ProviderRef, Requirement};
-use reader::Reader;
+pub use call::Passed;
+pub use provider::{LocalProvider, ProviderRef};
+pub(crate) use provider::{ProviderDeclaration, Requirement};
+pub use reader::{Reader, schema};
 pub(crate) use refactor::ImportBlock;
 pub(crate) use resource::ResourceDeclaration;
 

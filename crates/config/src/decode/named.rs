@@ -37,21 +37,7 @@ impl Decoder<'_> {
             );
             self.reader.error(block.labels[0].span, "Invalid variable name", detail);
         }
-        let blank = Variable {
-            name: name.clone(),
-            ty: Type::Dynamic,
-            defaults: None,
-            literal_input: true,
-            default: None,
-            description: None,
-            sensitive: false,
-            ephemeral: false,
-            nullable: true,
-            constant: false,
-            deprecated: None,
-            validations: Vec::new(),
-            header: block.header,
-        };
+        let blank = blank_variable(name.clone(), block.header);
         let what = |name: &_| format!("variable {name:?}");
         self.reader.declare_or_override(
             &mut self.folder.variables,
@@ -105,7 +91,32 @@ impl Decoder<'_> {
     }
 }
 
+fn blank_variable(name: terrane_address::Name, header: Span) -> Variable {
+    Variable {
+        name,
+        ty: Type::Dynamic,
+        defaults: None,
+        literal_input: true,
+        default: None,
+        description: None,
+        sensitive: false,
+        ephemeral: false,
+        nullable: true,
+        constant: false,
+        deprecated: None,
+        validations: Vec::new(),
+        header,
+    }
+}
+
 impl Reader<'_> {
+    /// A `variable` block that belongs to no module.
+    pub fn variable_block(&mut self, block: &Block) -> Variable {
+        let mut variable = blank_variable(self.label(block, 0, "variable name"), block.header);
+        self.variable(block, &mut variable);
+        variable
+    }
+
     fn variable(&mut self, block: &Block, variable: &mut Variable) {
         let arguments = [
             "type",

@@ -14,7 +14,7 @@ use crate::version::Constraints;
 
 /// A provider configuration as one module names it: `google` or `google.west`.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct LocalProvider {
+pub struct LocalProvider {
     pub name: Name,
     pub alias: Option<Name>,
 }
@@ -44,7 +44,7 @@ impl fmt::Display for LocalProvider {
     }
 }
 
-pub(crate) struct ProviderRef {
+pub struct ProviderRef {
     pub local: LocalProvider,
     pub span: Span,
 }
@@ -142,7 +142,7 @@ impl Decoder<'_> {
 }
 
 impl Reader<'_> {
-    pub(super) fn require_provider_name(&mut self, name: &str, span: Span) -> bool {
+    pub fn require_provider_name(&mut self, name: &str, span: Span) -> bool {
         let valid = is_provider_name(name);
         if !valid {
             let detail = format!(
@@ -165,7 +165,7 @@ impl Reader<'_> {
     }
 
     /// A constant version constraint. Null is none.
-    pub(super) fn constraints(&mut self, expr: &Expr) -> Option<(String, Constraints)> {
+    pub fn constraints(&mut self, expr: &Expr) -> Option<(String, Constraints)> {
         let value = self.constant(expr).filter(|value| !value.is_null())?;
         let text =
             convert(&value, &Type::String).ok().and_then(|text| text.as_str().map(String::from));

@@ -9,7 +9,7 @@ use terrane_value::{Type, Value, convert};
 
 use crate::{Repetition, Stage};
 
-pub(super) struct Reader<'a> {
+pub struct Reader<'a> {
     sources: &'a Sources,
     /// Whether the file being read is an override file.
     pub overriding: bool,
@@ -18,7 +18,7 @@ pub(super) struct Reader<'a> {
 }
 
 /// A schema of optional arguments and of blocks without labels.
-pub(super) fn schema<'a>(attributes: &[&'a str], blocks: &[&'a str]) -> BodySchema<'a> {
+pub fn schema<'a>(attributes: &[&'a str], blocks: &[&'a str]) -> BodySchema<'a> {
     let schema = attributes.iter().fold(BodySchema::new(), |schema, name| schema.attribute(name));
     blocks.iter().fold(schema, |schema, kind| schema.block(kind, &[]))
 }

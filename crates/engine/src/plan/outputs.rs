@@ -20,7 +20,10 @@ impl Run<'_> {
         self.config.root().outputs.values().zip(slots).filter_map(|(output, slot)| {
             Some((
                 &output.name,
-                Output { value: slot.get()?.unmarked_deep(), sensitive: output.sensitive },
+                Output {
+                    value: slot.get()?.unmarked_deep(),
+                    sensitive: output.sensitive || output.ephemeral,
+                },
             ))
         })
     }

@@ -15,6 +15,8 @@ mod tests;
 pub(crate) use change::reason_name;
 pub use diagnostic::{validation, write_diagnostic};
 pub use plan::plan;
+pub(crate) use plan::write_plan_changes;
+pub(crate) use state::write_state_values;
 pub use state::{output, outputs, state};
 pub use terrane_state::JsonWriter;
 

@@ -32,18 +32,7 @@ pub fn plan(
         json.map("variables", variables, |json, value| json.key("value").value(value));
         json.key("planned_values").object(|json| write_planned_values(json, plan, schemas));
 
-        // An object that has only moved is news only to a refresh.
-        let drift = plan
-            .drift
-            .iter()
-            .filter(|drift| drift.action != Action::NoOp || plan.goal == Goal::RefreshOnly);
-        write_changes(json, "resource_drift", drift, plan);
-        write_changes(json, "resource_changes", plan.changes.iter(), plan);
-        json.map(
-            "output_changes",
-            plan.outputs.iter().map(|output| (&output.name, output)),
-            write_output_change,
-        );
+        write_plan_changes(json, plan);
         if !state::is_empty(&plan.prior_state) {
             json.key("prior_state")
                 .object(|json| state::write_state(json, &plan.prior_state, schemas));
@@ -62,6 +51,21 @@ pub fn plan(
         json.key("complete").raw(!plan.errored && plan.targets.is_empty());
         json.key("errored").raw(plan.errored);
     })
+}
+
+pub(crate) fn write_plan_changes(json: &mut JsonWriter, plan: &Plan) {
+    // An object that has only moved is news only to a refresh.
+    let drift = plan
+        .drift
+        .iter()
+        .filter(|drift| drift.action != Action::NoOp || plan.goal == Goal::RefreshOnly);
+    write_changes(json, "resource_drift", drift, plan);
+    write_changes(json, "resource_changes", plan.changes.iter(), plan);
+    json.map(
+        "output_changes",
+        plan.outputs.iter().map(|output| (&output.name, output)),
+        write_output_change,
+    );
 }
 
 fn write_changes<'a>(

@@ -48,32 +48,34 @@ pub(super) fn write_state(json: &mut JsonWriter, state: &State, schemas: Schemas
         return;
     }
     json.key("terraform_version").string(TERRAFORM_VERSION);
-    json.key("values").object(|json| {
-        json.map("outputs", &state.outputs, |json, output| {
-            json.key("sensitive").raw(output.sensitive);
-            json.key("value").value(&output.value);
-            json.key("type").ty(output.value.ty());
-        });
-        let mut tree = ModuleTree::default();
-        for (address, object) in &state.objects {
-            tree.items_of(&address.instance.module).push((address, object));
-        }
-        tree.write(json, &|json, (address, object)| {
-            let instance = &address.instance;
-            json.key("address").string(&instance.to_string());
-            write_instance(json, instance, &object.provider.source);
-            write_values(
-                json,
-                object.schema_version,
-                &stored_value(&instance.resource, object, schemas),
-            );
-            let mut dependencies: Vec<_> =
-                object.dependencies.iter().map(ToString::to_string).collect();
-            dependencies.sort_unstable();
-            json.strings("depends_on", &dependencies);
-            json.flag("tainted", object.tainted);
-            json.optional("deposed_key", address.deposed.as_deref());
-            write_identity(json, object.identity.as_ref());
-        });
+    json.key("values").object(|json| write_state_values(json, state, schemas));
+}
+
+pub(crate) fn write_state_values(json: &mut JsonWriter, state: &State, schemas: Schemas) {
+    json.map("outputs", &state.outputs, |json, output| {
+        json.key("sensitive").raw(output.sensitive);
+        json.key("value").value(&output.value);
+        json.key("type").ty(output.value.ty());
+    });
+    let mut tree = ModuleTree::default();
+    for (address, object) in &state.objects {
+        tree.items_of(&address.instance.module).push((address, object));
+    }
+    tree.write(json, &|json, (address, object)| {
+        let instance = &address.instance;
+        json.key("address").string(&instance.to_string());
+        write_instance(json, instance, &object.provider.source);
+        write_values(
+            json,
+            object.schema_version,
+            &stored_value(&instance.resource, object, schemas),
+        );
+        let mut dependencies: Vec<_> =
+            object.dependencies.iter().map(ToString::to_string).collect();
+        dependencies.sort_unstable();
+        json.strings("depends_on", &dependencies);
+        json.flag("tainted", object.tainted);
+        json.optional("deposed_key", address.deposed.as_deref());
+        write_identity(json, object.identity.as_ref());
     });
 }

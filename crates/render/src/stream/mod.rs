@@ -31,14 +31,22 @@ pub fn log(text: &str, now: SystemTime) -> String {
 }
 
 pub fn diagnostics(diagnostics: &[Diagnostic], sources: &Sources, now: SystemTime) -> String {
-    let line = |diagnostic: &Diagnostic| {
-        let (level, label) =
-            if diagnostic.is_error() { ("error", "Error") } else { ("warn", "Warning") };
-        message(level, "diagnostic", &format!("{label}: {}", diagnostic.summary), now, |json| {
-            write_diagnostic(json.key("diagnostic"), diagnostic, sources);
-        })
-    };
-    diagnostics.iter().map(line).collect()
+    diagnostics.iter().map(|found| diagnostic(found, sources, now, |_| {})).collect()
+}
+
+/// `about` writes what the diagnostic belongs to.
+pub(crate) fn diagnostic(
+    diagnostic: &Diagnostic,
+    sources: &Sources,
+    now: SystemTime,
+    about: impl FnOnce(&mut JsonWriter),
+) -> String {
+    let (level, label) =
+        if diagnostic.is_error() { ("error", "Error") } else { ("warn", "Warning") };
+    message(level, "diagnostic", &format!("{label}: {}", diagnostic.summary), now, |json| {
+        about(json);
+        write_diagnostic(json.key("diagnostic"), diagnostic, sources);
+    })
 }
 
 /// The outputs after an apply, without the values of sensitive ones.

@@ -8,6 +8,7 @@ mod output;
 mod plan;
 mod show;
 mod state;
+pub mod test;
 mod validate;
 mod version;
 
@@ -40,6 +41,7 @@ const COMMANDS: &[&Command] = &[
     &output::OUTPUT,
     &state::LIST,
     &fmt::FMT,
+    &test::TEST,
     &version::VERSION,
 ];
 

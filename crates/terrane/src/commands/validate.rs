@@ -1,10 +1,12 @@
 //! `terrane validate`.
 
-use terrane_config::Stage;
+use terrane_config::{Config, Stage};
 use terrane_engine::Engine;
+use terrane_hcl::Diagnostics;
 use terrane_state::State;
 
 use super::Command;
+use super::test::{TEST_DIRECTORY_FLAG, load_suite, with_loader};
 use crate::app::{App, Result, VARIABLE_FLAGS};
 use crate::flags::switch;
 use crate::ui::Output;
@@ -13,7 +15,14 @@ pub const VALIDATE: Command = Command {
     name: "validate",
     operands: "",
     summary: "Check the configuration, whatever its variables and state may hold.",
-    flags: &[VARIABLE_FLAGS, &[switch("json", "Print the result as JSON.")]],
+    flags: &[
+        VARIABLE_FLAGS,
+        &[
+            switch("json", "Print the result as JSON."),
+            switch("no-tests", "Leave the test files out."),
+            TEST_DIRECTORY_FLAG,
+        ],
+    ],
     output: Output::Document,
     run,
 };
@@ -34,7 +43,17 @@ fn run(app: &mut App) -> Result<u8> {
 
 fn validate(app: &App) -> Result {
     app.args.at_most(0)?;
-    let config = app.load(Stage::Validate)?;
-    let providers = app.providers(&config, &State::default())?;
-    app.ui.settle(Engine::new(&config, &providers, app.settings()?)?.validate())
+    let check = |config: &Config| -> Result<Diagnostics> {
+        let providers = app.providers(config, &State::default())?;
+        Ok(Engine::new(config, &providers, app.settings()?)?.validate())
+    };
+    with_loader(app, |mut loader| {
+        let config = app.load_from(loader.files, loader.given, Stage::Validate)?;
+        let suite =
+            (!app.args.is_on("no-tests")).then(|| load_suite(app, &mut loader)).transpose()?;
+        let mut found = check(&config)?;
+        let check = |config: &Config| check(config).unwrap_or_else(|errors| errors);
+        found.extend(suite.into_iter().flat_map(|suite| suite.check(&mut loader, &config, check)));
+        app.ui.settle(found)
+    })
 }
