@@ -181,7 +181,7 @@ impl<'a> Applier<'a> {
                         .prior_state
                         .objects
                         .get(&address)
-                        .and_then(|object| driver.decode(object)),
+                        .map(|object| driver.decode(object)),
                 };
                 let lacking = (run.goal == Goal::Destroy).then(Value::dynamic);
                 value.or(lacking).into_iter().for_each(|value| place.set(value));

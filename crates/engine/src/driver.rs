@@ -250,13 +250,15 @@ impl<'a> Driver<'a> {
         Ok(self.loaded(converted, &self.null()))
     }
 
-    /// Reads an object that needs no upgrade, without calling the provider.
-    pub fn decode(&self, object: &Object) -> Option<Value> {
-        let Attributes::Json(text) = &object.attributes else { return None };
-        Some(self.marked_as_stored(
-            &json::decode_dropping_extras(text, self.schema.block.ty()).ok()?,
-            object,
-        ))
+    /// Reads an object without calling the provider. One that needs an upgrade is unknown.
+    pub fn decode(&self, object: &Object) -> Value {
+        let decoded = match &object.attributes {
+            Attributes::Json(text) if object.schema_version == self.schema.version => {
+                json::decode_dropping_extras(text, self.schema.block.ty()).ok()
+            }
+            _ => None,
+        };
+        decoded.map_or_else(Value::dynamic, |value| self.marked_as_stored(&value, object))
     }
 
     fn marked_as_stored(&self, value: &Value, object: &Object) -> Value {

@@ -36,6 +36,14 @@ pub enum Repeat {
 }
 
 impl Repeat {
+    pub fn has_key(&self, wanted: &Key) -> bool {
+        match (self, wanted) {
+            (Self::Index(index), Key::Int(wanted)) => *index == Value::from(*wanted),
+            (Self::Each { key, .. }, Key::String(wanted)) => key.as_str() == Some(wanted),
+            _ => false,
+        }
+    }
+
     /// For an object that is no longer configured, whose `each.value` is lost.
     pub fn of_key(key: &Key) -> Self {
         match key {

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use terrane_address::{ModuleInstance, ResourceInstance};
 use terrane_config::{Module, ResourceBlock};
+use terrane_eval::Shared;
 use terrane_value::Value;
 
 use crate::expansion::{Expansion, Repeat};
@@ -75,6 +76,7 @@ pub struct Called {
     pub expansion: Expansion,
     /// Where its instances begin among the frames of the called module.
     pub first: usize,
+    pub shared: Shared,
     pub collected: OnceLock<Value>,
 }
 
@@ -87,6 +89,7 @@ pub struct Instances {
     pub any_edited: AtomicBool,
     /// Whether the plan has anything to do here.
     pub pending: AtomicBool,
+    pub shared: Shared,
     collected: OnceLock<Value>,
 }
 
@@ -98,6 +101,7 @@ impl Instances {
             expansion,
             any_edited: AtomicBool::new(false),
             pending: AtomicBool::new(false),
+            shared: Shared::default(),
             collected: OnceLock::new(),
         }
     }

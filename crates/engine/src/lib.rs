@@ -69,6 +69,7 @@ pub struct Engine<'a> {
     /// By node.
     resources: Vec<OnceLock<Result<resource::Matched, Diagnostics>>>,
     sessions: driver::Sessions,
+    removed: plan::RemovedBlocks<'a>,
     trial: Option<&'a Trial<'a>>,
 }
 
@@ -91,6 +92,7 @@ impl<'a> Engine<'a> {
             settings,
             resources,
             sessions: driver::Sessions::default(),
+            removed: plan::removed_blocks(config),
             trial: None,
         })
     }

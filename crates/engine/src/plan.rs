@@ -27,7 +27,7 @@ use crate::selection::Selection;
 use crate::validate::missing_import_target;
 use crate::{Engine, lock};
 
-pub(crate) use leftover::destroy_provisioners;
+pub(crate) use leftover::{RemovedBlocks, destroy_provisioners, removed_blocks};
 pub(crate) use outputs::store_output;
 
 #[derive(Default)]
@@ -113,7 +113,14 @@ fn make(run: &Run<'_>, state: &State, options: &PlanOptions, plan: &mut Plan) ->
     })?;
     let moved = statements.apply(run, state);
     let selection = match options.goal {
-        Goal::Destroy => Selection::to_destroy(engine, &options.targets, &moved.state),
+        Goal::Destroy => {
+            let mut selection = Selection::to_destroy(engine, &options.targets, &moved.state);
+            // This is the way past a configuration that no longer evaluates.
+            if options.skip_refresh || moved.state.objects.is_empty() {
+                selection.keep_only_providers(engine, &moved.state);
+            }
+            selection
+        }
         Goal::Converge | Goal::RefreshOnly => {
             Selection::to_converge(engine, &options.targets, &moved.state)
         }
@@ -171,16 +178,18 @@ impl<'a> Planner<'a> {
     fn walk(&'a self) {
         let Run { engine, config, .. } = self.run;
         let nodes = &engine.graph.nodes;
-        // Objects whose block is gone wait only for their provider.
+        // Objects whose block is gone, or is not evaluated, wait only for their provider.
         let undeclared: Vec<_> = self
             .stored
             .iter()
-            .filter(|(block, _)| engine.graph.find(config, block).is_none())
+            .filter(|(block, _)| {
+                engine.graph.find(config, block).is_none_or(|node| !self.selection.nodes[node])
+            })
             .collect();
         let providers = |objects: &[StoredObject<'_>]| {
             let mut providers: Vec<NodeId> = objects
                 .iter()
-                .filter_map(|(_, object)| self.run.provider_node(&object.provider))
+                .filter_map(|(address, object)| engine.provider_node_of(address, object))
                 .collect();
             providers.dedup();
             providers

@@ -87,6 +87,12 @@ impl Scope<'_> {
                 continue;
             }
             let config = Bound::new(&provisioner.body, &schema())?.evaluate(self)?;
+            if !config.is_wholly_known() {
+                let detail = "It refers to an instance that has not been created. Name that instance by a literal key.";
+                return Err(Diagnostic::error("Provisioner has an unknown argument", detail)
+                    .at(provisioner.header)
+                    .into());
+            }
             let (observer, kind) = (self.run.observer, &*provisioner.kind);
             observer(Event::ProvisionerStarted { address, kind });
             let outcome = local_exec(&config, &|line| {
@@ -145,7 +151,9 @@ fn local_exec(config: &Value, print: &dyn Fn(&str)) -> Result<(), String> {
     });
     let cause = match ended {
         Ok(status) if status.success() => return Ok(()),
-        Ok(status) => status.to_string(),
+        Ok(status) => {
+            status.code().map_or(status.to_string(), |code| format!("exit status {code}"))
+        }
         Err(error) => error.to_string(),
     };
     Err(match secret {

@@ -6,6 +6,7 @@ use terrane_address::{ConfigResource, Mode, ProviderSource, Resource};
 use terrane_config::graph::{NodeId, Part};
 use terrane_config::{Module, ResourceBlock};
 use terrane_hcl::{Diagnostic, Diagnostics, did_you_mean};
+use terrane_plan::Goal;
 use terrane_provider::{Problem, Provider, Schema};
 use terrane_value::{Marks, Value};
 
@@ -123,7 +124,9 @@ pub fn in_stored_order(mut dependencies: Vec<ConfigResource>) -> Arc<[ConfigReso
 impl Prepared<'_> {
     pub fn scope<'s>(&'s self, run: &'s Run<'_>, place: Place<'s>) -> Scope<'s> {
         let repeat = place.instances.expansion.repeat(place.position);
-        run.scope(self.module, Some(place.frame), Part::Resource(self.index)).repeated(repeat)
+        run.scope(self.module, Some(place.frame), Part::Resource(self.index))
+            .repeated(repeat)
+            .sharing(&place.instances.shared, place.instances.expansion.len())
     }
 
     /// The instances in all frames, once they are expanded.
@@ -171,7 +174,7 @@ impl Prepared<'_> {
     }
 
     /// Runs `task` between the pre- and postconditions, and makes its result the instance's value.
-    /// A task that yields nothing leaves it unknown, and the postconditions unchecked.
+    /// A task that yields nothing leaves the postconditions unchecked.
     pub fn between_conditions(
         &self,
         scope: &Scope<'_>,
@@ -188,7 +191,9 @@ impl Prepared<'_> {
                 &mut verdict,
             )?;
             let Some(value) = task()? else {
-                place.set(Value::dynamic());
+                if scope.run.goal != Goal::RefreshOnly {
+                    place.set(Value::dynamic());
+                }
                 return Ok(());
             };
             reached_the_end = true;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use terrane_address::{Key, Mode, Name, Reference, Resource, Subject};
 use terrane_config::graph::Part;
 use terrane_config::{Module, Repetition, ResourceBlock};
-use terrane_eval::{Clock, ProviderFunction};
+use terrane_eval::{Clock, ProviderFunction, Shared};
 use terrane_hcl::{Diagnostic, Expr, Span, Step, StepKind, Traversal, did_you_mean};
+use terrane_plan::Goal;
 use terrane_value::{Marks, PathStep, Type, Value};
 
 use crate::expansion::Repeat;
@@ -26,6 +27,8 @@ pub struct Scope<'a> {
     pub this: Option<Value>,
     /// Those of the enclosing `dynamic` blocks, innermost last.
     pub iterators: Vec<(Name, Value)>,
+    /// What this instance has in common with the others of its block.
+    shared: Option<&'a Shared>,
 }
 
 /// A value, and how many steps beyond its subject it already accounts for.
@@ -46,17 +49,23 @@ impl<'a> Run<'a> {
             repeat: Repeat::Single,
             this: None,
             iterators: Vec::new(),
+            shared: None,
         }
     }
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// Sharing pays only among several instances.
+    pub fn sharing(self, shared: &'a Shared, instances: usize) -> Self {
+        Self { shared: (instances > 4).then_some(shared), ..self }
+    }
+
     pub fn repeated(self, repeat: Repeat) -> Self {
         Self { repeat, ..self }
     }
 
     pub fn with_this(&self, this: &Value) -> Self {
-        Self { this: Some(this.clone()), ..self.clone() }
+        Self { this: Some(this.clone()), shared: None, ..self.clone() }
     }
 
     pub fn evaluate(&self, expr: &Expr) -> Outcome<Value> {
@@ -146,7 +155,9 @@ impl Scope<'_> {
         let Some((index, _, block)) = self.module.resources.get_full(address) else {
             return Err(self.undeclared_resource(address));
         };
-        if self.owner == Part::Resource(index) {
+        let (key, _) = reference.split_key();
+        let names_sibling = self.this.is_some() && key != Key::None && !self.repeat.has_key(&key);
+        if self.owner == Part::Resource(index) && !names_sibling {
             return Ok((self.own_resource(address)?, 0));
         }
         if self.run.is_validating() {
@@ -155,7 +166,6 @@ impl Scope<'_> {
         let Some(instances) = self.frame.and_then(|frame| frame.resources[index].get()) else {
             return Ok((Value::dynamic(), 0));
         };
-        let (key, _) = reference.split_key();
         if key == Key::None {
             return Ok((instances.collected().clone(), 0));
         }
@@ -163,6 +173,8 @@ impl Scope<'_> {
         let value_at = |position: usize| instances.values[position].get().cloned();
         Ok(match instances.expansion.position(&key).and_then(value_at) {
             Some(value) => (value, 1),
+            // A refresh goes by the state, which may not have that instance yet.
+            None if self.run.goal == Goal::RefreshOnly => (Value::dynamic(), 1),
             None => (instances.expansion.collect(value_at), 0),
         })
     }
@@ -316,6 +328,14 @@ impl terrane_eval::Scope for Scope<'_> {
             error.at(subject)
         })?;
         Ok((value, traversal.steps.len() - reference.rest.len() + beyond))
+    }
+
+    fn shared(&self) -> Option<&Shared> {
+        self.shared
+    }
+
+    fn varies(&self, Traversal { root, .. }: &Traversal) -> bool {
+        matches!(&**root, "count" | "each") || self.iterators.iter().any(|(name, _)| name == root)
     }
 
     fn clock(&self) -> Clock {

@@ -23,12 +23,13 @@ impl Run<'_> {
             return self.enter(module);
         }
         self.checks.reach(self.engine, id);
+        let mut last = None;
         for_all(self.frames(node.module), |frame| {
             let scope = self.scope(module, Some(frame), node.part);
             match node.part {
                 _ if scope.yields_to_override() => {}
                 Part::Enter | Part::Leave | Part::Resource(_) => {}
-                Part::Variable(index) => scope.variable(id, frame, index)?,
+                Part::Variable(index) => scope.variable(id, frame, index, &mut last)?,
                 Part::Local(index) => {
                     _ = fill(&frame.locals[index], scope.evaluate(&module.locals[index].expr)?)
                 }
@@ -59,7 +60,12 @@ impl Run<'_> {
                 }));
                 fill(
                     &caller.calls[index],
-                    Called { expansion, first, collected: Default::default() },
+                    Called {
+                        expansion,
+                        first,
+                        shared: Default::default(),
+                        collected: Default::default(),
+                    },
                 );
             }
         } else {
@@ -71,7 +77,14 @@ impl Run<'_> {
 }
 
 impl Scope<'_> {
-    fn variable(&self, id: NodeId, frame: &Frame, index: usize) -> Outcome {
+    /// `last` is what the previous module instance was given and made of it, which is often the same.
+    fn variable(
+        &self,
+        id: NodeId,
+        frame: &Frame,
+        index: usize,
+        last: &mut Option<(Option<Value>, Value)>,
+    ) -> Outcome {
         let variable = &self.module.variables[index];
         let (given, span) = self.given(frame, variable)?;
         if let Some(advice) = &variable.deprecated
@@ -82,7 +95,11 @@ impl Scope<'_> {
             let caller = self.run.scope(caller, None, Part::Enter);
             caller.warn_deprecated("Deprecated variable got a value", advice, span);
         }
-        fill(&frame.variables[index], accept(variable, given, span)?);
+        let value = match last.take() {
+            Some((same, value)) if same == given => value,
+            _ => accept(variable, given.clone(), span)?,
+        };
+        *last = Some((given, fill(&frame.variables[index], value).clone()));
         if variable.validations.is_empty() {
             return Ok(());
         }
@@ -120,8 +137,13 @@ impl Scope<'_> {
             return Ok((None, variable.header));
         };
         let caller = &self.run.frames(parent.id)[frame.parent];
-        let scope =
+        let mut scope =
             self.run.scope(parent, Some(caller), Part::Enter).repeated(frame.repeat.clone());
+        if let Some(called) =
+            parent.calls.get_index_of(&call.name).and_then(|index| caller.calls[index].get())
+        {
+            scope = scope.sharing(&called.shared, called.expansion.len());
+        }
         Ok((Some(scope.evaluate(&argument.expr)?), argument.expr.span))
     }
 

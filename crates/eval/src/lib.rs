@@ -16,7 +16,7 @@ mod type_constraint;
 
 pub use access::{attribute, index};
 pub use describe::{describe_references, references};
-pub use evaluator::{evaluate, evaluate_constant};
+pub use evaluator::{Shared, evaluate, evaluate_constant};
 pub use functions::{
     FunctionError, ProviderFunction, ProviderParameter, terraform_provider_function,
     working_directory,

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use terrane_hcl::{Diagnostic, Traversal};
 use terrane_value::Value;
 
-use crate::ProviderFunction;
+use crate::{ProviderFunction, Shared};
 
 pub trait Scope {
     /// The object that a reference names, and how many steps after the root name it: 1 for
@@ -16,6 +16,16 @@ pub trait Scope {
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic>;
 
     fn clock(&self) -> Clock;
+
+    /// Where this scope and its siblings keep the results that they have in common.
+    fn shared(&self) -> Option<&Shared> {
+        None
+    }
+
+    /// Whether a reference may mean something else to a sibling.
+    fn varies(&self, _traversal: &Traversal) -> bool {
+        true
+    }
 
     /// The function to call for `provider::PROVIDER::FUNCTION(...)`.
     fn call_provider(&self, _provider: &str, _function: &str) -> Option<Arc<ProviderFunction>> {

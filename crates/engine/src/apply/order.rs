@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use terrane_address::{ConfigResource, Key, Mode, ProviderSource};
+use terrane_address::{ConfigResource, Key, Mode, ProviderConfig};
 use terrane_config::graph::{NodeId, Part, components};
 use terrane_hcl::Diagnostic;
 use terrane_plan::{Action, Change, Plan};
@@ -51,7 +51,7 @@ enum Role {
 
 struct Group<'p> {
     role: Role,
-    provider: &'p ProviderSource,
+    provider: &'p ProviderConfig,
     dependencies: Arc<[ConfigResource]>,
     joins: Bracket,
 }
@@ -137,6 +137,17 @@ impl Order {
                 self.needs[all_managed].push(step);
             }
         }
+        for (write, change) in
+            writes.iter().zip(&plan.changes).filter_map(|(write, change)| Some(((*write)?, change)))
+        {
+            let Step::Write(id, _) = self.steps[write] else { continue };
+            // A provisioner may name another instance of its own block.
+            let siblings = graph.nodes[id]
+                .reads
+                .iter()
+                .filter(|read| read.resource == id && read.key != change.instance().key);
+            self.needs[write].extend(siblings.filter_map(|read| by_key.get(&(id, &read.key))));
+        }
         for (id, node) in graph.nodes.iter().enumerate() {
             let read: HashSet<NodeId> = node.reads.iter().map(|read| read.resource).collect();
             let others = node.needs.iter().copied().filter(|need| !read.contains(need));
@@ -188,7 +199,7 @@ impl Order {
                     let joins = order.bracket();
                     alike.push(Group {
                         role,
-                        provider: &change.provider.source,
+                        provider: &change.provider,
                         dependencies: dependencies.clone(),
                         joins,
                     });
@@ -245,7 +256,7 @@ impl Order {
             }
         };
         // A provider may be configured from the very objects that another provider is replacing.
-        if user.role != Role::Write && used.role != Role::Write && user.provider == used.provider {
+        if user.provider == used.provider {
             self.needs[later.joins.before].push(earlier.joins.after);
         } else {
             self.preferred.push((later.joins.before, earlier.joins.after));

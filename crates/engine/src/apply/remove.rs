@@ -27,7 +27,7 @@ impl<'a> Applier<'a> {
         let driver = &self.driver(change)?;
         let destroy = || {
             let (module, provisioners) =
-                destroy_provisioners(self.run.config, driver, address, &object);
+                destroy_provisioners(self.run.engine, driver, address, &object);
             let scope =
                 self.run.scope(module, None, Part::Leave).repeated(Repeat::of_key(&instance.key));
             scope.with_this(&change.before).provision(provisioners, instance)?;

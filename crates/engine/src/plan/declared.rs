@@ -14,6 +14,7 @@ use terrane_value::Value;
 
 use super::imports::Wanted;
 use super::{Job, Planner};
+use crate::Engine;
 use crate::decide::Question;
 use crate::driver::{Driver, Loaded};
 use crate::frame::{Frame, Instances, Place, fill};
@@ -70,7 +71,7 @@ impl<'a> Planner<'a> {
         let covered = self.selection.covers(&address.instance);
         let is_data = prepared.block.address.mode == Mode::Data;
         if !covered && (!is_data || self.options.goal != Goal::Destroy) {
-            if let Some(value) = stored.and_then(|object| driver.decode(object)) {
+            if let Some(value) = stored.map(|object| driver.decode(object)) {
                 place.set(value);
             }
             if prepared.block.lifecycle.has_conditions() {
@@ -88,7 +89,7 @@ impl<'a> Planner<'a> {
                 self.keep(
                     address,
                     now.as_ref()
-                        .map(|now| refreshed(driver, address, now, object, false))
+                        .map(|now| self.refreshed(driver, address, now, object, false))
                         .transpose()?,
                 );
                 if let Some(now) = now.as_ref().filter(|_| goal == Goal::Destroy) {
@@ -129,7 +130,7 @@ impl<'a> Planner<'a> {
         match (&prior, stored) {
             (Some(now), Some(object)) => self.keep(
                 address,
-                Some(refreshed(driver, address, now, object, action == Action::NoOp)?),
+                Some(self.refreshed(driver, address, now, object, action == Action::NoOp)?),
             ),
             (Some(imported), None) => self.keep(address, Some(driver.encode(instance, imported)?)),
             (None, Some(_)) => self.keep(address, None),
@@ -188,6 +189,10 @@ impl<'a> Planner<'a> {
         if goal == Goal::Destroy && stored.is_some() && self.selection.covers(instance) {
             self.decided(self.change(driver, address, Action::Delete));
         }
+        if let Some(object) = stored.filter(|_| goal == Goal::Destroy && self.options.skip_refresh)
+        {
+            return Ok(driver.decode(object));
+        }
         let config = prepared.configuration(scope, instance)?;
         let unread = || {
             driver
@@ -208,7 +213,7 @@ impl<'a> Planner<'a> {
         };
         if let Some(reason) = reason {
             if goal != Goal::Converge {
-                return Ok(stored.and_then(|object| driver.decode(object)).unwrap_or_else(unread));
+                return Ok(stored.map(|object| driver.decode(object)).unwrap_or_else(unread));
             }
             self.note_pending(prepared, place.frame);
             self.keep(address, None);
@@ -259,6 +264,35 @@ impl<'a> Planner<'a> {
             .for_each(|instances| instances.pending.store(true, Relaxed));
     }
 
+    /// An object for the prior state. Until it is `settled` it still relies on what it relied on.
+    fn refreshed(
+        &self,
+        driver: &Driver<'_>,
+        address: &ObjectAddress,
+        now: &Loaded,
+        stored: &Object,
+        settled: bool,
+    ) -> Outcome<Object> {
+        let mut object = driver.encode(&address.instance, now)?;
+        if !settled && self.options.skip_refresh {
+            object.dependencies = stored.dependencies.clone();
+        } else if !settled && object.dependencies != stored.dependencies {
+            let Engine { graph, config, .. } = self.run.engine;
+            // Were a destroy to keep both directions of a reversed dependency, it would have no order.
+            let is_reversed = |old: &&ConfigResource| {
+                let nodes = graph
+                    .find(config, old)
+                    .zip(driver.prepared)
+                    .filter(|_| self.options.goal == Goal::Destroy);
+                nodes.is_some_and(|(old, own)| graph.upstream(old).binary_search(&own.node).is_ok())
+            };
+            let old = stored.dependencies.iter().filter(|old| !is_reversed(old));
+            object.dependencies =
+                in_stored_order(old.chain(&*object.dependencies).cloned().collect());
+        }
+        Ok(Object { tainted: stored.tainted, ..object })
+    }
+
     fn warn_of_keyless_replace(&self, prepared: &Prepared<'_>) {
         let repeated = !matches!(prepared.block.repetition, terrane_config::Repetition::Single);
         for named in self.options.replace.iter().filter(|named| repeated && named.key == Key::None)
@@ -276,22 +310,6 @@ impl<'a> Planner<'a> {
             }
         }
     }
-}
-
-/// A refreshed object for the prior state. Until it is changed it still relies on what it relied on.
-fn refreshed(
-    driver: &Driver<'_>,
-    address: &ObjectAddress,
-    now: &Loaded,
-    stored: &Object,
-    settled: bool,
-) -> Outcome<Object> {
-    let mut object = driver.encode(&address.instance, now)?;
-    if !settled && object.dependencies != stored.dependencies {
-        object.dependencies =
-            in_stored_order([&object.dependencies[..], &stored.dependencies[..]].concat());
-    }
-    Ok(Object { tainted: stored.tainted, ..object })
 }
 
 pub fn check_destroyable(prepared: &Prepared<'_>, address: &ResourceInstance) -> Outcome {

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use terrane_address::{ConfigResource, Key, Mode, ObjectAddress, ProviderConfig, ProviderSource};
+use terrane_address::{
+    ConfigResource, Key, Mode, ObjectAddress, ProviderConfig, ProviderSource, Target,
+};
 use terrane_config::graph::Part;
 use terrane_config::{Config, Module, Provisioner, Removed};
 use terrane_plan::{Action, Change, Goal, Reason};
@@ -11,10 +13,12 @@ use terrane_state::Object;
 
 use super::declared::check_destroyable;
 use super::{Job, Planner, StoredObject};
+use crate::Engine;
 use crate::driver::{Driver, Loaded};
 use crate::expansion::Expansion;
 use crate::resource::Prepared;
 use crate::run::Outcome;
+use crate::selection::{Extent, extents};
 
 impl<'a> Planner<'a> {
     /// The objects of a declared block that are not among its instances.
@@ -111,7 +115,7 @@ impl<'a> Planner<'a> {
         }
         // Terraform's destroy takes everything, even what a `removed` block would spare.
         let forget = self.options.goal != Goal::Destroy
-            && removed_block(self.run.config, &address.instance.config_resource())
+            && removed_block(self.run.engine, &address.instance.config_resource())
                 .is_some_and(|(_, removed)| !removed.destroy);
         let Some(now) = self.load(driver, (address, object), !forget)? else {
             self.keep(address, None);
@@ -163,39 +167,45 @@ impl<'a> Planner<'a> {
         if let Some(prepared) = driver.prepared.filter(|_| address.deposed.is_none()) {
             check_destroyable(&prepared, &address.instance)?;
         }
-        let (module, provisioners) = destroy_provisioners(self.run.config, driver, address, object);
+        let (module, provisioners) = destroy_provisioners(self.run.engine, driver, address, object);
         self.run.scope(module, None, Part::Leave).check_runnable(provisioners)
     }
 }
 
-/// The `removed` block that covers a resource, and the module that declares it.
+/// Each `removed` block and the module that declares it, by what it removes.
+pub type RemovedBlocks<'c> = HashMap<Extent, (&'c Module, &'c Removed)>;
+
+pub fn removed_blocks(config: &Config) -> RemovedBlocks<'_> {
+    let blocks = config
+        .modules
+        .iter()
+        .flat_map(|module| module.removed.iter().map(move |removed| (module, removed)));
+    let extent = |module: &Module, from: &Target| {
+        let path = module.path.names().iter().chain(from.module.path().names()).cloned().collect();
+        (path, from.resource.clone().map(|(resource, _)| resource))
+    };
+    blocks.map(|(module, removed)| (extent(module, &removed.from), (module, removed))).collect()
+}
+
+/// The most specific `removed` block that covers a resource.
 fn removed_block<'c>(
-    config: &'c Config,
+    engine: &Engine<'c>,
     block: &ConfigResource,
 ) -> Option<(&'c Module, &'c Removed)> {
-    let names = block.module.names();
-    (0..=names.len()).rev().find_map(|depth| {
-        let module = config.module_at(&names[..depth].iter().cloned().collect())?;
-        let relative = ConfigResource {
-            module: names[depth..].iter().cloned().collect(),
-            resource: block.resource.clone(),
-        };
-        let covering = module.removed.iter().filter(|removed| removed.from.touches(&relative));
-        Some((module, covering.max_by_key(|removed| removed.from.resource.is_some())?))
-    })
+    extents(block).find_map(|extent| engine.removed.get(&extent).copied())
 }
 
 /// What runs before an object is destroyed. A tainted or deposed one is past provisioning.
 pub fn destroy_provisioners<'c>(
-    config: &'c Config,
+    engine: &Engine<'c>,
     driver: &Driver<'c>,
     address: &ObjectAddress,
     object: &Object,
 ) -> (&'c Module, impl Iterator<Item = &'c Provisioner> + use<'c>) {
     let (module, provisioners) = match driver.prepared {
         Some(prepared) => (prepared.module, &prepared.block.provisioners[..]),
-        None => removed_block(config, &address.instance.config_resource())
-            .map_or((config.root(), &[][..]), |(module, removed)| {
+        None => removed_block(engine, &address.instance.config_resource())
+            .map_or((engine.config.root(), &[][..]), |(module, removed)| {
                 (module, &removed.provisioners[..])
             }),
     };

@@ -12,7 +12,7 @@ use terrane_state::State;
 
 use crate::frame::Frame;
 use crate::run::{Outcome, Run, for_all};
-use crate::selection::Selection;
+use crate::selection::{Selection, keyless};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Segment {
@@ -359,8 +359,7 @@ impl Moved {
     /// A targeted plan would otherwise move objects without showing it.
     pub fn check_covered(&self, selection: &Selection<'_>) -> Outcome {
         let ends = self.from.iter().flat_map(|(new, old)| [new, old]);
-        let keyless =
-            |instance: &ResourceInstance| ResourceInstance { key: Key::None, ..instance.clone() };
+
         let missing: std::collections::BTreeSet<_> =
             ends.filter(|end| !selection.names(end)).map(keyless).collect();
         if missing.is_empty() {

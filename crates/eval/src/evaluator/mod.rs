@@ -8,6 +8,7 @@ mod conditional;
 mod constructors;
 mod iteration;
 mod operators;
+mod sharing;
 mod splat;
 mod template;
 
@@ -16,6 +17,8 @@ use std::sync::Arc;
 
 use terrane_hcl::{Diagnostics, Expr, ExprKind, JsonString, Span, Traversal};
 use terrane_value::{Marks, Type, Value, convert};
+
+pub use sharing::Shared;
 
 use crate::Scope;
 use crate::access::{self, Fault};
@@ -115,14 +118,14 @@ impl<'a> Evaluator<'a> {
                 let (base, key) = (self.value(base), self.value(key));
                 self.settle(access::by_key(&base, &key), *step_span, expr)
             }
-            ExprKind::Splat(splat) => self.splat(splat, expr),
-            ExprKind::Call(call) => self.call(call, expr),
+            ExprKind::Splat(splat) => self.shared(expr, |this| this.splat(splat, expr)),
+            ExprKind::Call(call) => self.shared(expr, |this| this.call(call, expr)),
             ExprKind::Unary { op, operand } => self.unary(*op, operand, expr),
             ExprKind::Binary { op, left, right } => self.binary(*op, left, right, expr),
             ExprKind::Conditional { condition, then, otherwise } => {
                 self.conditional(condition, then, otherwise)
             }
-            ExprKind::For(each) => self.for_expression(each),
+            ExprKind::For(each) => self.shared(expr, |this| this.for_expression(each)),
             ExprKind::JsonString(string) => self.json_string(string),
             ExprKind::Invalid => {
                 let fault = Fault::new("Invalid expression", "This expression did not parse.");
