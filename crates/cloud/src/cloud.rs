@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
+use crate::services::storage::ObjectCall;
 use crate::store::{self, Record, Surroundings, Tx};
 use crate::{Fact, Object, Options, StoreError, services};
 
@@ -38,19 +39,17 @@ impl Cloud {
 
     /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
     pub fn handle(&self, request: Request<Vec<u8>>) -> Response<Vec<u8>> {
-        let (body, status) = match self.answer(&request) {
-            Ok(body) => (body, http::StatusCode::OK),
-            Err(refusal) => {
-                let envelope = router::api(request.uri()).map_or(Envelope::Both, |a| a.envelope);
-                let status = refusal.code;
-                (refusal.into_body(envelope), status)
-            }
+        let reply = match ObjectCall::of(&request) {
+            Some(call) => self.transfer(&request, &call),
+            None => self.answer(&request).map(|body| json_response(&body)),
         };
-        let mut response = Response::new(body.to_string().into_bytes());
-        *response.status_mut() = status;
-        let json = HeaderValue::from_static("application/json; charset=UTF-8");
-        response.headers_mut().insert(CONTENT_TYPE, json);
-        response
+        reply.unwrap_or_else(|refusal| {
+            let envelope = router::api(request.uri()).map_or(Envelope::Both, |api| api.envelope);
+            let status = refusal.code;
+            let mut response = json_response(&refusal.into_body(envelope));
+            *response.status_mut() = status;
+            response
+        })
     }
 
     /// The object with this full resource name.
@@ -82,6 +81,16 @@ impl Cloud {
             let mut reply = reply?;
             (call.kind.api.convert)(call.root, &mut reply);
             Ok(reply)
+        })
+    }
+
+    fn transfer(&self, request: &Request<Vec<u8>>, call: &ObjectCall) -> Result<Response<Vec<u8>>> {
+        let origin = origin(request)?;
+        self.lock().transact(|connection, surroundings| {
+            let tx = Tx::new(connection, surroundings, origin.as_deref());
+            let reply = tx.attempt(|| call.answer(&tx));
+            tx.keep_reliances()?;
+            reply
         })
     }
 
@@ -119,6 +128,13 @@ impl Inner {
         }
         outcome
     }
+}
+
+pub(crate) fn json_response(body: &Value) -> Response<Vec<u8>> {
+    let mut response = Response::new(body.to_string().into_bytes());
+    let json = HeaderValue::from_static("application/json; charset=UTF-8");
+    response.headers_mut().insert(CONTENT_TYPE, json);
+    response
 }
 
 fn origin(request: &Request<Vec<u8>>) -> Result<Option<String>> {

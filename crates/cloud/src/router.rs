@@ -36,6 +36,10 @@ pub fn api(uri: &Uri) -> Option<&'static Api> {
     })
 }
 
+pub fn query(uri: &Uri) -> HashMap<String, String> {
+    form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect()
+}
+
 impl Route {
     pub fn of(request: &Request<Vec<u8>>) -> Result<Self> {
         let uri = request.uri();
@@ -62,9 +66,7 @@ impl Route {
             method,
             root,
             segments: name.split('/').map(decode).collect::<Result<_>>()?,
-            query: form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-                .into_owned()
-                .collect(),
+            query: query(uri),
             body: parse_body(request.body())?,
         })
     }

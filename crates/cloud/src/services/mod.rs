@@ -6,6 +6,7 @@ pub mod iam;
 mod locations;
 mod resource_manager;
 mod secret_manager;
+pub mod storage;
 
 use crate::call::Project;
 use crate::kind::{Api, Kind};
@@ -14,8 +15,14 @@ use crate::store::Tx;
 
 pub use locations::check_locations;
 
-pub static APIS: &[&Api] =
-    &[&billing::API, &compute::API, &iam::API, &resource_manager::API, &secret_manager::API];
+pub static APIS: &[&Api] = &[
+    &billing::API,
+    &compute::API,
+    &iam::API,
+    &resource_manager::API,
+    &secret_manager::API,
+    &storage::API,
+];
 
 pub fn kind_named(full_name: &str) -> Option<&'static Kind> {
     let (host, name) = full_name.split_once('/')?;

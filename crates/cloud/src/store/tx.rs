@@ -129,6 +129,11 @@ impl<'a> Tx<'a> {
         self.one("SELECT * FROM objects WHERE name = ?", [name], Record::from_row)
     }
 
+    /// The object with the least name that is not less than `name`.
+    pub fn first_from(&self, name: &str) -> Result<Option<Record>> {
+        self.one("SELECT * FROM objects WHERE name >= ? ORDER BY name", [name], Record::from_row)
+    }
+
     /// The names and kinds of the objects that are deleted with `owner`.
     pub fn owned(&self, owner: &str) -> Result<Vec<(String, String)>> {
         self.many("SELECT name, kind FROM objects WHERE owner = ?", [owner], |row| row.try_into())

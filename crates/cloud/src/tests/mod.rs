@@ -10,6 +10,7 @@ mod projects;
 mod protocol;
 mod provenance;
 mod secrets;
+mod storage;
 mod store;
 mod subnetworks;
 

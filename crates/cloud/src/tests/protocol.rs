@@ -30,7 +30,11 @@ fn what_is_absent_answers_501_and_names_the_method() {
         ("GET", format!("{ACCOUNTS}/{EMAIL}/keys"), "UNIMPLEMENTED"),
         ("GET", format!("{SECRETS}/key:unknown"), "UNIMPLEMENTED"),
         ("DELETE", PROJECT.to_owned(), "UNIMPLEMENTED"),
-        ("GET", "https://storage.googleapis.com/storage/v1/b".to_owned(), "UNIMPLEMENTED"),
+        (
+            "GET",
+            "https://dns.googleapis.com/dns/v1/projects/acme-app/managedZones".to_owned(),
+            "UNIMPLEMENTED",
+        ),
     ] {
         let expected = format!("501 {reason}: {verb} {}", url.trim_start_matches("https://"));
         client.refuses(&format!("{verb} {url}"), Value::Null, &expected);
