@@ -23,6 +23,6 @@ pub mod syntax {
 
 pub use files::{Files, MAX_FILE_SIZE, Snapshot, clean};
 pub use load::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Options, Stage, load};
-pub use load::{Root, load_root};
+pub use load::{Root, load_root, root_backend};
 pub use model::*;
 pub use source::{Locator, ModuleRequest, local_only};

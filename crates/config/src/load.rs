@@ -16,7 +16,7 @@ use crate::providers::{self, Available};
 use crate::source::{Locator, ModuleRequest};
 use crate::version::Constraints;
 use crate::{
-    Config, Import, Module, ModuleCall, ModuleId, ProviderMeta, Repetition, ResourceBlock,
+    Backend, Config, Import, Module, ModuleCall, ModuleId, ProviderMeta, Repetition, ResourceBlock,
     provider_checks, tree_checks,
 };
 
@@ -75,12 +75,7 @@ pub fn load_root(
         findings: Findings::default(),
     };
     let (path, dir) = (ModulePath::default(), root.dir.unwrap_or_else(|| ".".into()));
-    let folder = loader.folder(&dir).map_err(|error| {
-        Diagnostic::error(
-            "Unreadable module directory",
-            format!("Cannot read {}: {error}.", loader.files.base().display()),
-        )
-    })?;
+    let folder = loader.folder(&dir).map_err(|error| unreadable_root(loader.files, &error))?;
     let (inputs, input_problems) = options.given.read(&folder.variables, &loader.files.sources);
     let readable = !input_problems.has_errors();
     if !folder.diagnostics.has_errors() {
@@ -116,6 +111,19 @@ pub fn load_root(
     }
     let diagnostics = findings.up_to(options.stage);
     if diagnostics.has_errors() { Err(diagnostics) } else { Ok((config, diagnostics)) }
+}
+
+/// The root module's `backend` or `cloud` block, whatever is wrong with its other declarations or
+/// with the modules that it calls.
+pub fn root_backend(files: &mut Files) -> Result<Option<Backend>, Diagnostics> {
+    let folder = Folder::read_settings(files, Path::new("."))
+        .map_err(|error| unreadable_root(files, &error))?;
+    if folder.diagnostics.has_errors() { Err(folder.diagnostics) } else { Ok(folder.backend) }
+}
+
+fn unreadable_root(files: &Files, error: &std::io::Error) -> Diagnostic {
+    let detail = format!("Cannot read {}: {error}.", files.base().display());
+    Diagnostic::error("Unreadable module directory", detail)
 }
 
 /// Diagnostics by the stage at which Terraform finds them.

@@ -56,18 +56,6 @@ impl App {
         variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into()
     }
 
-    pub fn workspace(&self) -> Result<String> {
-        let selected = || {
-            std::fs::read_to_string(self.data_dir().join("environment"))
-                .ok()
-                .map(|name| name.trim().to_owned())
-        };
-        let name = variable("TF_WORKSPACE").or_else(selected).filter(|name| !name.is_empty());
-        let name = name.unwrap_or_else(|| DEFAULT_WORKSPACE.into());
-        check_workspace_name(&name)?;
-        Ok(name)
-    }
-
     pub fn settings(&self) -> Result<Settings> {
         let parallelism = self
             .args

@@ -59,6 +59,27 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub fn read(files: &mut Files, dir: &Path) -> std::io::Result<Self> {
+        Self::decode(files, dir, |decoder, body| decoder.file(body)).map(Decoder::finish)
+    }
+
+    /// Reads only the `terraform` blocks. Errors of syntax still count, since they can hide one.
+    pub fn read_settings(files: &mut Files, dir: &Path) -> std::io::Result<Self> {
+        let schema = BodySchema::new().block("terraform", &[]);
+        let decoder = Self::decode(files, dir, |decoder, body| {
+            let (content, _, diagnostics) = body.partial_content(&schema);
+            decoder.reader.diagnostics.append(diagnostics);
+            decoder.settings(content.blocks.iter());
+        })?;
+        let Decoder { reader, mut folder, .. } = decoder;
+        folder.diagnostics.append(reader.diagnostics);
+        Ok(folder)
+    }
+
+    fn decode<'a>(
+        files: &'a mut Files,
+        dir: &Path,
+        decode_file: impl Fn(&mut Decoder, &Body),
+    ) -> std::io::Result<Decoder<'a>> {
         let (mut folder, mut bodies) = (Self::default(), Vec::new());
         let mut paths = files.configuration_in(dir)?;
         paths.sort_by_key(|path| is_override(path));
@@ -77,9 +98,9 @@ impl Folder {
             Decoder { reader: Reader::new(&files.sources), folder, seen: Seen::default() };
         for (body, overriding) in bodies {
             decoder.reader.overriding = overriding;
-            decoder.file(&body);
+            decode_file(&mut decoder, &body);
         }
-        Ok(decoder.finish())
+        Ok(decoder)
     }
 
     /// What a local provider name means here.

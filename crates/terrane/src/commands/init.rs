@@ -13,7 +13,12 @@ pub const INIT: Command = Command {
     name: "init",
     operands: "",
     summary: "Prepare the folder for the other commands.",
-    flags: &[VARIABLE_FLAGS, &[switch("input", "With -input=false, fail instead of asking.")]],
+    flags: &[
+        crate::backend::INIT_FLAGS,
+        &[crate::backend::LOCK_FLAG],
+        VARIABLE_FLAGS,
+        &[switch("input", "With -input=false, fail instead of asking.")],
+    ],
     output: Output::Report,
     run,
 };
@@ -28,7 +33,7 @@ fn run(app: &mut App) -> Result<u8> {
         records.push(json!({ "Key": request.path.names().join("."), "Source": request.source, "Dir": dir.to_string_lossy() }));
         Ok(dir)
     };
-    app.load_with(&mut files, Options { stage: Stage::Init, given, locator })?;
+    app.init_backend(&app.load_with(&mut files, Options { stage: Stage::Init, given, locator })?)?;
     if records.len() > 1 {
         let path = manifest_path(app);
         (path.parent().map_or(Ok(()), std::fs::create_dir_all))

@@ -2,6 +2,7 @@
 
 mod apply;
 mod fmt;
+mod force_unlock;
 mod help;
 mod init;
 mod output;
@@ -11,6 +12,7 @@ mod state;
 pub mod test;
 mod validate;
 mod version;
+mod workspace;
 
 use std::time::SystemTime;
 
@@ -42,6 +44,12 @@ const COMMANDS: &[&Command] = &[
     &state::LIST,
     &fmt::FMT,
     &test::TEST,
+    &workspace::LIST,
+    &workspace::SHOW,
+    &workspace::NEW,
+    &workspace::SELECT,
+    &workspace::DELETE,
+    &force_unlock::FORCE_UNLOCK,
     &version::VERSION,
 ];
 

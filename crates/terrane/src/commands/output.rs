@@ -1,6 +1,5 @@
 //! `terrane output`.
 
-use terrane_config::Stage;
 use terrane_hcl::{Diagnostic, did_you_mean};
 use terrane_render as render;
 use terrane_value::{Type, convert};
@@ -32,7 +31,7 @@ fn run(app: &mut App) -> Result<u8> {
             invalid("-raw takes the name of one output, and does not go with -json.").into()
         );
     }
-    let state = app.read_state(&app.load(Stage::Init)?)?.state();
+    let state = app.read_state_alone()?.state();
     if state.outputs.is_empty() && !json {
         app.ui.settle(Diagnostic::warning(
             "No outputs found",

@@ -1,5 +1,6 @@
 //! Tests that run the whole binary. They share one test binary, so that it is linked once.
 
+mod backends;
 mod bad_input;
 mod conformance;
 mod rehearsal;

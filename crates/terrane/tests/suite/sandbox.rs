@@ -88,13 +88,25 @@ impl Sandbox {
         self.command(shlex::split(arguments).expect("unbalanced quotes")).run()
     }
 
-    /// Of the caller's `TF_` and `TERRANE_` variables, only `TF_CLI_CONFIG_FILE` is passed on.
     pub fn command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        let mut process = process::Command::new(&self.binary);
+        self.command_of(&self.binary, arguments)
+    }
+
+    /// Of the caller's variables for Terraform, Terrane and Google, only `TF_CLI_CONFIG_FILE` is
+    /// passed on.
+    pub fn command_of(
+        &self,
+        program: impl AsRef<OsStr>,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Command {
+        let mut process = process::Command::new(program);
         process.args(arguments).current_dir(&self.root).process_group(0);
         process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         for (name, _) in env::vars_os() {
-            if ["TF_", "TERRANE_"].iter().any(|ours| name.to_string_lossy().starts_with(ours)) {
+            if ["TF_", "TERRANE_", "GOOGLE_", "STORAGE_"]
+                .iter()
+                .any(|ours| name.to_string_lossy().starts_with(ours))
+            {
                 process.env_remove(name);
             }
         }

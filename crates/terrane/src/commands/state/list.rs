@@ -1,7 +1,6 @@
 //! `terrane state list`.
 
 use terrane_address::ResourceInstance;
-use terrane_config::Stage;
 use terrane_hcl::Diagnostic;
 use terrane_state::{Attributes, Object};
 
@@ -22,7 +21,7 @@ pub const LIST: Command = Command {
 };
 
 fn run(app: &mut App) -> Result<u8> {
-    let store = app.read_state(&app.load(Stage::Init)?)?;
+    let store = app.read_state_alone()?;
     let state = store.state();
     if !store.exists() && state.objects.is_empty() {
         return Err(Diagnostic::error(

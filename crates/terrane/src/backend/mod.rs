@@ -1,0 +1,202 @@
+//! Where a command's state lives.
+
+mod init;
+mod migrate;
+mod record;
+mod remote_state;
+mod selection;
+mod settings;
+mod workspaces;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use terrane_config::{Backend, Config, Files};
+use terrane_hcl::Diagnostic;
+use terrane_state::{Access, LocalBackend, Options, Store};
+
+pub use init::INIT_FLAGS;
+pub use remote_state::remote_state;
+pub use workspaces::Workspaces;
+
+use crate::app::{App, Result};
+use crate::flags::{Flag, option, switch};
+use crate::{interrupts, rehearsal};
+use record::Record;
+use settings::Settings;
+use workspaces::Local;
+
+const RESCUE_FILE: &str = "errored.tfstate";
+
+pub const STATE_FLAG: Flag = option("state", "FILE", "Use this local state file.");
+pub const LOCK_FLAG: Flag =
+    switch("lock", "With -lock=false, do not lock the state. Others may then damage it.");
+pub const LOCK_TIMEOUT_FLAG: Flag =
+    option("lock-timeout", "DURATION", "Wait this long for the lock, such as 30s.");
+pub const STATE_FLAGS: &[Flag] = &[
+    LOCK_FLAG,
+    LOCK_TIMEOUT_FLAG,
+    STATE_FLAG,
+    option("state-out", "FILE", "Write the local state to this file instead."),
+    option("backup", "FILE", "Keep the previous local state here; \"-\" keeps none."),
+];
+
+impl App {
+    /// Opens the state for a command that only looks.
+    pub fn read_state(&self, config: &Config) -> Result<Store> {
+        self.open_selected(&self.initialized(config.root().backend.as_ref())?, Access::ReadOnly)
+    }
+
+    /// `operation` is shown to whoever finds the state locked.
+    pub fn lock_state(&self, config: &Config, operation: &str) -> Result<Store> {
+        let workspaces = self.initialized(config.root().backend.as_ref())?;
+        self.open_selected(&workspaces, self.access(operation)?)
+    }
+
+    /// Like [`App::read_state`], for a command that needs nothing else of the configuration.
+    pub fn read_state_alone(&self) -> Result<Store> {
+        self.open_alone(Access::ReadOnly)
+    }
+
+    /// The workspaces of the folder's backend, of whose configuration only that block is read.
+    pub fn workspaces(&self) -> Result<Workspaces> {
+        if self.rehearsal {
+            return self.initialized(None);
+        }
+        let mut files = Files::on_disk(".");
+        let block = terrane_config::root_backend(&mut files);
+        self.ui.know_sources(&files.sources);
+        self.initialized(block?.as_ref())
+    }
+
+    /// Opens any workspace's state, whatever the flags say about files.
+    pub fn open_workspace(&self, all: &Workspaces, name: &str, access: Access) -> Result<Store> {
+        match all {
+            Workspaces::Local(local) => self.open_file(LocalBackend::new(local.file(name)), access),
+            Workspaces::Gcs(bucket) => {
+                let object = bucket.state(name);
+                let journal = self.data_dir().join("journals").join(object.fingerprint());
+                self.open_store(Box::new(object), journal, access)
+            }
+        }
+    }
+
+    /// Makes sure that a workspace is listed.
+    pub fn create_workspace(&self, all: &Workspaces, name: &str) -> Result {
+        if let Workspaces::Local(local) = all {
+            if self.rehearsal {
+                rehearsal::create_dir()?;
+            }
+            return local.create(name);
+        }
+        if self.open_workspace(all, name, Access::ReadOnly)?.exists() {
+            return Ok(());
+        }
+        let store = self.open_workspace(all, name, self.access("init")?)?;
+        if !store.exists() {
+            store.replace(Default::default())?;
+        }
+        Ok(store.close()?)
+    }
+
+    /// How the flags ask to open a state for writing.
+    pub fn access(&self, operation: &str) -> Result<Access> {
+        let timeout = match self.args.value("lock-timeout") {
+            None | Some("0") => None,
+            Some(_) => self
+                .args
+                .parsed::<jiff::SignedDuration>("lock-timeout", "a duration such as 30s")?,
+        };
+        let timeout = timeout.map_or(Duration::ZERO, |timeout| timeout.unsigned_abs());
+        Ok(match self.args.is_off("lock") {
+            true => Access::Unlocked,
+            false => Access::Locked { operation: operation.into(), timeout },
+        })
+    }
+
+    /// The backend that `init` recorded, if `block` still describes it.
+    fn initialized(&self, block: Option<&Backend>) -> Result<Workspaces> {
+        if self.rehearsal {
+            return Ok(Workspaces::Local(Local::under(rehearsal::DIR.as_ref())));
+        }
+        let reason = match (block.map(Settings::from_block).transpose()?, Record::read(self)?) {
+            (None, None) => return Ok(Workspaces::default()),
+            (Some(written), Some(record)) if record.is_of(&written) || record.holds(&written) => {
+                return record.settings()?.connect();
+            }
+            (Some(written), None) => format!("The {:?} backend is new here", written.kind()),
+            (Some(_), Some(_)) => "The backend block has changed".into(),
+            (None, Some(record)) => format!("The block of the {:?} backend is gone", record.kind),
+        };
+        let detail = format!(
+            "{reason}. Run \"terrane init\". If the state is to move, add -migrate-state; if it is \
+             already in its new place, add -reconfigure."
+        );
+        let summary = "Backend initialization required, please run \"terrane init\"";
+        Err(Diagnostic::error(summary, detail).into())
+    }
+
+    /// A file that is named needs no backend.
+    fn open_alone(&self, access: Access) -> Result<Store> {
+        let all = match self.args.value("state") {
+            Some(_) => Workspaces::default(),
+            None => self.workspaces()?,
+        };
+        self.open_selected(&all, access)
+    }
+
+    fn open_selected(&self, all: &Workspaces, access: Access) -> Result<Store> {
+        let workspace = self.workspace()?;
+        let path = |flag: &str| self.args.value(flag).map(PathBuf::from);
+        let (flags, why): (&[&str], _) = match all {
+            Workspaces::Local(local) if !self.rehearsal => {
+                let source = path("state").unwrap_or_else(|| local.file(&workspace));
+                let mut file = LocalBackend::new(path("state-out").unwrap_or(source.clone()));
+                if let Some(backup) = path("backup") {
+                    file = file.with_backup(Some(backup).filter(|backup| backup != "-"));
+                }
+                return self.open_file(file.with_source(source), access);
+            }
+            Workspaces::Local(_) => (
+                &["state", "state-out", "backup"],
+                "A rehearsal has a state of its own and never touches another",
+            ),
+            Workspaces::Gcs(_) => (&["state", "state-out"], "The state is in a bucket"),
+        };
+        match flags.iter().find(|flag| self.args.value(flag).is_some()) {
+            None => self.open_workspace(all, &workspace, access),
+            Some(flag) => {
+                let detail = format!("{why}, so this command takes no -{flag}.");
+                Err(Diagnostic::error("Invalid flag for this state", detail).into())
+            }
+        }
+    }
+
+    fn open_file(&self, file: LocalBackend, access: Access) -> Result<Store> {
+        let journal = file.journal_path();
+        self.open_store(Box::new(file), journal, access)
+    }
+
+    fn open_store(
+        &self,
+        backend: Box<dyn terrane_state::Backend>,
+        journal: PathBuf,
+        access: Access,
+    ) -> Result<Store> {
+        let writes = !matches!(access, Access::ReadOnly);
+        let rescue = match self.rehearsal && writes {
+            true => rehearsal::create_dir()?.join(RESCUE_FILE),
+            false => RESCUE_FILE.into(),
+        };
+        // A lock in a bucket outlives the process, but a wait for it must stay interruptible.
+        if matches!(access, Access::Locked { timeout: Duration::ZERO, .. }) {
+            interrupts::catch(&self.stop);
+        }
+        let store = Store::open(backend, Options { access, journal, rescue })?;
+        if writes {
+            interrupts::catch(&self.stop);
+        }
+        self.ui.settle(store.warnings().clone())?;
+        Ok(store)
+    }
+}
