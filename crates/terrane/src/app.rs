@@ -39,6 +39,11 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+pub fn environment() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
+}
+
 pub fn file_error(
     action: &str,
     path: impl AsRef<std::path::Path>,
@@ -78,9 +83,7 @@ impl App {
                 _ => None,
             })
             .collect();
-        let environment = std::env::vars_os()
-            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
-        Given::collect(files, environment, &flags)
+        Given::collect(files, environment(), &flags)
             .inspect_err(|_| self.ui.know_sources(&files.sources))
     }
 

@@ -5,6 +5,7 @@ mod app;
 mod backend;
 mod commands;
 mod flags;
+mod installed;
 mod interrupts;
 mod modules;
 mod planning;

@@ -1,6 +1,5 @@
 //! Which provider serves each source.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use terrane_address::{Mode, ProviderSource};
@@ -11,14 +10,12 @@ use terrane_provider::{Provider, Schema};
 use terrane_state::State;
 
 use crate::app::{App, Result};
-use crate::{backend, rehearsal};
+use crate::{backend, installed, rehearsal};
 
 impl App {
     /// The providers that the configuration or the state needs.
     pub fn providers(&self, config: &Config, state: &State) -> Result<Providers> {
-        let stored = state.objects.values().map(|object| &object.provider.source);
-        let required = config.providers();
-        let sources: BTreeSet<&ProviderSource> = required.keys().chain(stored).collect();
+        let required = installed::requirements(config, state);
         let google = std::cell::LazyCell::new(rehearsal::google);
         let provider = |source: &ProviderSource| -> Result<Arc<dyn Provider>> {
             if *source == ProviderSource::builtin() {
@@ -32,6 +29,7 @@ impl App {
             if self.rehearsal && rehearsal::is_google(source) {
                 return Ok((*google).clone());
             }
+            self.executables(&[(source.clone(), required[source].clone())].into())?;
             let hint = if rehearsal::is_google(source) {
                 " To rehearse on the embedded cloud, add -local."
             } else {
@@ -43,7 +41,7 @@ impl App {
             );
             Err(Diagnostic::error("Unsupported provider", detail).into())
         };
-        sources.into_iter().map(|source| Ok((source.clone(), provider(source)?))).collect()
+        required.keys().map(|source| Ok((source.clone(), provider(source)?))).collect()
     }
 }
 

@@ -70,6 +70,13 @@ pub fn is_google(source: &ProviderSource) -> bool {
     source.is_official() && matches!(&*source.name, "google" | "google-beta")
 }
 
+/// Whether a rehearsal may run this provider's plugin. Any other could touch something real.
+pub fn runs_plugin(source: &ProviderSource) -> bool {
+    let harmless =
+        ["archive", "cloudinit", "kubernetes", "null", "random", "template", "time", "tls"];
+    source.is_official() && harmless.contains(&&*source.name)
+}
+
 pub fn remote_state(kind: &str, _: &Value, _: &str) -> Result<State, Problem> {
     let detail = format!(
         "A rehearsal reads no real state, so it cannot look this one up in the {kind:?} backend."

@@ -30,6 +30,13 @@ pub fn log(text: &str, now: SystemTime) -> String {
     message("info", "log", text, now, |_| {})
 }
 
+/// A step of `init`.
+pub fn init_output(code: &str, text: &str, now: SystemTime) -> String {
+    message("info", "init_output", text, now, |json| {
+        json.key("message_code").string(code);
+    })
+}
+
 pub fn diagnostics(diagnostics: &[Diagnostic], sources: &Sources, now: SystemTime) -> String {
     diagnostics.iter().map(|found| diagnostic(found, sources, now, |_| {})).collect()
 }

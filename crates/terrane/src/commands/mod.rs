@@ -7,6 +7,7 @@ mod help;
 mod init;
 mod output;
 mod plan;
+mod providers;
 mod show;
 mod state;
 pub mod test;
@@ -18,6 +19,7 @@ use std::time::SystemTime;
 
 use terrane_hcl::{Diagnostic, did_you_mean};
 
+pub use self::test::load_suite;
 use crate::app::{App, Result, file_error, variable};
 use crate::flags::{Args, Flag, parse_bool, switch};
 use crate::ui::{Output, Ui};
@@ -35,6 +37,10 @@ pub struct Command {
 
 const COMMANDS: &[&Command] = &[
     &init::INIT,
+    &init::GET,
+    &providers::PROVIDERS,
+    &providers::LOCK,
+    &providers::MIRROR,
     &validate::VALIDATE,
     &plan::PLAN,
     &apply::APPLY,
