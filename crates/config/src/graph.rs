@@ -63,6 +63,11 @@ pub struct Graph {
 struct Layout(Vec<NodeId>);
 
 impl Layout {
+    fn new(config: &Config) -> Self {
+        let sizes = config.modules.iter().map(|module| parts(module).count());
+        Self(sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect())
+    }
+
     fn id(&self, module: &Module, part: Part) -> NodeId {
         self.0[module.id.0] + slot(module, part)
     }
@@ -100,10 +105,7 @@ fn parts(module: &Module) -> impl Iterator<Item = Part> {
 impl Graph {
     /// Fails on cycles. A reference to something undeclared makes no edge; evaluation reports it.
     pub fn new(config: &Config) -> Result<Self, Diagnostics> {
-        let sizes = config.modules.iter().map(|module| parts(module).count());
-        let layout = Layout(
-            sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect(),
-        );
+        let layout = Layout::new(config);
         let nodes = edges::connect(config, &layout);
         let groups = components(nodes.len(), |node| &nodes[node].needs);
         let cycles: Diagnostics = groups
@@ -127,6 +129,11 @@ impl Graph {
             }
         }
         Ok(Self { nodes, layout, order, upstream, creates_first })
+    }
+
+    /// The nodes even if they form cycles, for drawing them.
+    pub fn unchecked_nodes(config: &Config) -> Vec<Node> {
+        edges::connect(config, &Layout::new(config))
     }
 
     pub fn id(&self, module: &Module, part: Part) -> NodeId {

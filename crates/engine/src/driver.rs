@@ -68,12 +68,18 @@ impl<'a> Driver<'a> {
             );
             return Err(Diagnostic::error("Provider configuration not present", detail).into());
         }
-        let schema = run
-            .engine
-            .schema(&stored.source, &block.resource)
-            .map_err(|error| error.with_address(block))?;
+        Ok(Self::bare(run, stored, &block.resource).map_err(|error| error.with_address(block))?)
+    }
+
+    /// Goes by the schema alone, whether or not there is a block.
+    pub fn bare(
+        run: &'a Run<'a>,
+        provider: &ProviderConfig,
+        resource: &terrane_address::Resource,
+    ) -> Result<Self, Diagnostic> {
+        let (schema, provider) = (run.engine.schema(&provider.source, resource)?, provider.clone());
         let (session, meta) = Default::default();
-        Ok(Self { run, provider: stored.clone(), schema, prepared: None, session, meta })
+        Ok(Self { run, provider, schema, prepared: None, session, meta })
     }
 
     /// Configures the provider on first use.

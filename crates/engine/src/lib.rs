@@ -6,16 +6,20 @@ mod apply;
 mod body;
 mod builtin;
 mod checks;
+mod console;
 mod decide;
 mod driver;
 mod ephemeral;
 mod expansion;
 mod frame;
 mod functions;
+mod generate;
 mod identity;
 mod ignore;
+mod import;
 mod plan;
 mod provisioner;
+mod recall;
 mod resource;
 mod run;
 mod scope;
@@ -39,6 +43,7 @@ use terrane_hcl::Diagnostics;
 use terrane_provider::Provider;
 
 pub use builtin::{Builtin, RemoteStates};
+pub use console::Console;
 pub use plan::PlanOptions;
 pub use trial::{Bindings, Failure, Findings, StandIns, Trial};
 

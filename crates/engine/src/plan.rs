@@ -27,6 +27,7 @@ use crate::selection::Selection;
 use crate::validate::missing_import_target;
 use crate::{Engine, lock};
 
+pub(crate) use imports::Wanted;
 pub(crate) use leftover::{RemovedBlocks, destroy_provisioners, removed_blocks};
 pub(crate) use outputs::store_output;
 
@@ -92,7 +93,8 @@ impl Engine<'_> {
                 plan.variables.insert(variable.name.clone(), value.clone());
             }
         }
-        if let Err(errors) = make(&run, state, options, &mut plan) {
+        let made = check_imports(&run).and_then(|()| make(&run, state, options, &mut plan));
+        if let Err(errors) = made {
             run.report(errors);
         }
         run.judge_assertions();
@@ -101,16 +103,24 @@ impl Engine<'_> {
     }
 }
 
-fn make(run: &Run<'_>, state: &State, options: &PlanOptions, plan: &mut Plan) -> Outcome {
-    let engine = run.engine;
-    let statements = moves::Statements::new(run.config)?;
+fn check_imports(run: &Run<'_>) -> Outcome {
     let imports = run.config.modules.iter().flat_map(|module| &module.imports);
-    for_all(imports.filter(|_| options.goal != Goal::Destroy), |import| {
-        match engine.graph.find(run.config, &import.resource) {
+    for_all(imports.filter(|_| run.goal != Goal::Destroy), |import| {
+        match run.engine.graph.find(run.config, &import.resource) {
             Some(_) => Ok(()),
             None => Err(missing_import_target(&import.resource).at(import.to.span).into()),
         }
-    })?;
+    })
+}
+
+pub(crate) fn make(
+    run: &Run<'_>,
+    state: &State,
+    options: &PlanOptions,
+    plan: &mut Plan,
+) -> Outcome {
+    let engine = run.engine;
+    let statements = moves::Statements::new(run.config)?;
     let moved = statements.apply(run, state);
     let selection = match options.goal {
         Goal::Destroy => {

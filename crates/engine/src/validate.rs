@@ -44,7 +44,8 @@ impl Engine<'_> {
 
 pub fn missing_import_target(address: &dyn std::fmt::Display) -> Diagnostic {
     let detail = format!(
-        "Nothing in the configuration declares {address}, so there is nowhere to import it to."
+        "Nothing in the configuration declares {address}, so there is nowhere to import it to. \
+         Write its block, or for an import block use \"plan -generate-config-out=FILE\"."
     );
     Diagnostic::error("Configuration for import target does not exist", detail)
 }

@@ -102,6 +102,7 @@ impl App {
         let loaded = terrane_config::load(files, options);
         self.ui.know_sources(&files.sources);
         let (config, warnings) = loaded?;
+        crate::log::info(format_args!("loaded {} module(s)", config.modules.len()));
         self.ui.settle(warnings)?;
         Ok(config)
     }

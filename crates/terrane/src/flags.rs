@@ -101,6 +101,19 @@ impl Args {
         self.value(name).map(parse).transpose()
     }
 
+    /// Removes a flag, and gives its last value.
+    pub fn take(&mut self, name: &str) -> Option<String> {
+        self.given.extract_if(.., |(given, _)| *given == name).last().map(|(_, value)| value)
+    }
+
+    /// The operands, all of which are needed. `usage` names them.
+    pub fn exactly<const N: usize>(&self, usage: &str) -> Result<&[String; N], Diagnostic> {
+        self.at_most(N)?.try_into().map_err(|_| {
+            let detail = format!("After its flags this command takes {usage}.");
+            Diagnostic::error("Required argument missing", detail)
+        })
+    }
+
     /// The operands, of which there may be no more than `most`.
     pub fn at_most(&self, most: usize) -> Result<&[String], Diagnostic> {
         let Some(surplus) = self.operands.get(most) else { return Ok(&self.operands) };

@@ -7,6 +7,7 @@ mod commands;
 mod flags;
 mod installed;
 mod interrupts;
+mod log;
 mod modules;
 mod planning;
 mod providers;

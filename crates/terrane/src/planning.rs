@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use terrane_address::{Mode, Target};
+use terrane_address::{Mode, ResourceInstance, Target};
 use terrane_config::inputs::Origin;
 use terrane_config::{Config, Files, Stage};
 use terrane_engine::{Engine, PlanOptions, Providers};
@@ -13,7 +13,14 @@ use terrane_state::Store;
 
 use crate::app::{App, Result};
 use crate::flags::{Flag, option, switch};
-use crate::{providers, rehearsal};
+use crate::{log, providers, rehearsal};
+
+pub const TARGET_FLAG: Flag = option(
+    "target",
+    "ADDRESS",
+    "Cover only this resource or module, and what it needs. Repeatable.",
+);
+pub const INPUT_FLAG: Flag = switch("input", "With -input=false, fail instead of asking.");
 
 /// These shape a plan, and so cannot go with a saved one.
 pub const PLAN_FLAGS: &[Flag] = &[
@@ -21,16 +28,12 @@ pub const PLAN_FLAGS: &[Flag] = &[
     switch("refresh-only", "Only bring the state up to date with the real objects."),
     switch("refresh", "With -refresh=false, trust the state and read no object."),
     option("replace", "ADDRESS", "Replace this instance even if it has not changed. Repeatable."),
-    option(
-        "target",
-        "ADDRESS",
-        "Cover only this resource or module, and what it needs. Repeatable.",
-    ),
+    TARGET_FLAG,
 ];
 
 pub const RUN_FLAGS: &[Flag] = &[
     option("parallelism", "N", "Do at most this many things at once. The default is 10."),
-    switch("input", "With -input=false, fail instead of asking."),
+    INPUT_FLAG,
     switch("json", "Print a stream of JSON messages."),
     switch("compact-warnings", "Show only the summaries of warnings."),
 ];
@@ -56,17 +59,6 @@ impl App {
         if goal != Goal::Converge && args.value("replace").is_some() {
             return conflict("-replace goes only with a normal plan.");
         }
-        let managed_instance = |text: &str| {
-            let instance = parse_address(text)?
-                .instance()
-                .filter(|instance| instance.resource.mode == Mode::Managed);
-            instance.ok_or_else(|| {
-                Diagnostic::error(
-                    format!("Invalid force-replace address {text:?}"),
-                    "Only an instance of a managed resource can be replaced.",
-                )
-            })
-        };
         Ok(PlanOptions {
             goal,
             skip_refresh: args.is_off("refresh"),
@@ -76,20 +68,25 @@ impl App {
                 .collect::<std::result::Result<_, _>>()?,
             replace: args
                 .all("replace")
-                .map(managed_instance)
+                .map(parse_managed_instance)
                 .collect::<std::result::Result<_, _>>()?,
         })
     }
 
-    /// Loads the configuration, and asks for any variable that it needs and lacks.
     pub fn load_for_plan(&self, goal: Goal) -> Result<Config> {
-        let mut files = Files::on_disk(".");
-        let mut given = self.given(&mut files)?;
-        let mut config = self.load_from(&mut files, &given, Stage::Plan)?;
+        let config = self.load_asking()?;
         if config.files.is_empty() && goal != Goal::Destroy {
             let detail = "This folder has no .tf file, so a plan would destroy everything. If you mean that, use -destroy.";
             return Err(Diagnostic::error("No configuration files", detail).into());
         }
+        Ok(config)
+    }
+
+    /// Loads the configuration, and asks for any variable that it needs and lacks.
+    pub fn load_asking(&self) -> Result<Config> {
+        let mut files = Files::on_disk(".");
+        let mut given = self.given(&mut files)?;
+        let mut config = self.load_from(&mut files, &given, Stage::Plan)?;
         let variables = config.root().variables.values();
         let mut missing: Vec<_> = variables
             .filter(|v| {
@@ -127,7 +124,9 @@ impl App {
         store: &Store,
         options: &PlanOptions,
     ) -> Result<(Plan, Diagnostics)> {
+        log::info("validating");
         self.ui.settle(engine.validate())?;
+        log::info(format_args!("planning on a state of {} object(s)", store.state().objects.len()));
         let ((plan, diagnostics), _) =
             self.ui.watch(|observer| engine.plan(&store.state(), options, observer));
         if !plan.errored || plan.has_changes() {
@@ -147,4 +146,21 @@ impl App {
 pub fn parse_address(text: &str) -> std::result::Result<Target, Diagnostic> {
     text.parse()
         .map_err(|detail: String| Diagnostic::error(format!("Invalid address {text:?}"), detail))
+}
+
+pub fn parse_instance(text: &str) -> std::result::Result<ResourceInstance, Diagnostic> {
+    parse_address(text)?.instance().ok_or_else(|| {
+        Diagnostic::error(format!("Invalid address {text:?}"), "It names a module, not a resource.")
+    })
+}
+
+pub fn parse_managed_instance(text: &str) -> std::result::Result<ResourceInstance, Diagnostic> {
+    Some(parse_instance(text)?).filter(|found| found.resource.mode == Mode::Managed).ok_or_else(
+        || {
+            Diagnostic::error(
+                format!("Invalid address {text:?}"),
+                "It must name a managed resource.",
+            )
+        },
+    )
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use rustix::termios::{self, LocalModes, OptionalActions};
@@ -12,7 +12,7 @@ use terrane_hcl::{Diagnostic, Diagnostics, Sources};
 use terrane_plan::Observer;
 use terrane_render::{self as render, Progress, Style};
 
-use crate::app::{Result, variable};
+use crate::app::{Result, file_error, variable};
 use crate::flags::{Args, parse_bool};
 
 const DEFAULT_WIDTH: usize = 78;
@@ -38,6 +38,7 @@ pub struct Ui {
     sources: Mutex<Sources>,
     /// Warnings wait for the end, so that alike ones are shown together.
     held: Mutex<Vec<Diagnostic>>,
+    print_failure: OnceLock<io::Error>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -61,13 +62,26 @@ impl Ui {
             compact_warnings: args.is_on("compact-warnings"),
             sources: Mutex::default(),
             held: Mutex::default(),
+            print_failure: OnceLock::new(),
         }
     }
 
-    /// A reader that has gone away must not stop an apply, so failures to print are ignored.
+    /// A reader that has gone away must not stop an apply, so a failure waits for [`Ui::delivered`].
     pub fn print(&self, text: &str) {
         let mut stdout = io::stdout().lock();
-        let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+        if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+            self.print_failure.get_or_init(|| error);
+        }
+    }
+
+    /// Fails if output that is the command's whole result was cut short.
+    pub fn delivered(&self) -> Result {
+        match self.print_failure.get().filter(|_| self.output != Output::Report) {
+            None => Ok(()),
+            // A reader such as `head` has what it wanted, and needs no message.
+            Some(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Diagnostics::new()),
+            Some(error) => Err(file_error("write the result", "standard output", error).into()),
+        }
     }
 
     /// A line for people, or a log message in a stream.
@@ -148,7 +162,10 @@ impl Ui {
                 }
             });
             let _running = running;
-            task(&|event| self.print(&lock(progress).event(event, SystemTime::now())))
+            task(&|event| {
+                crate::log::event(event);
+                self.print(&lock(progress).event(event, SystemTime::now()));
+            })
         });
         (result, progress.into_inner().unwrap_or_else(PoisonError::into_inner))
     }

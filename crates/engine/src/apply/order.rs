@@ -25,6 +25,27 @@ pub enum Step {
     Join,
 }
 
+impl Step {
+    /// Only a step that acts on an object has one.
+    fn name(self, plan: &Plan) -> Option<String> {
+        match self {
+            Self::Write(_, change) => Some(plan.changes[change].address.to_string()),
+            Self::Remove(change) => Some(format!("{} (destroy)", plan.changes[change].address)),
+            Self::Evaluate(_) | Self::Open(_) | Self::Join => None,
+        }
+    }
+}
+
+/// A step's name, if it acts on an object, and the steps that it waits for.
+pub type NamedStep = (Option<String>, Vec<usize>);
+
+impl Engine<'_> {
+    pub fn apply_order(&self, plan: &Plan) -> Result<Vec<NamedStep>, Diagnostic> {
+        let Order { steps, needs, .. } = Order::new(self, plan)?;
+        Ok(steps.into_iter().map(|step| step.name(plan)).zip(needs).collect())
+    }
+}
+
 /// The first steps are the graph's nodes; a resource's is the join after all its instances.
 pub struct Order {
     pub steps: Vec<Step>,
@@ -286,12 +307,8 @@ impl Order {
             .filter(|&&(later, earlier)| !on_cycle(later, earlier))
             .for_each(|&(later, earlier)| self.needs[later].push(earlier));
         let Some(cycle) = self.cycles().pop() else { return Ok(()) };
-        let name = |&step: &usize| match self.steps[step] {
-            Step::Write(_, change) => Some(plan.changes[change].address.to_string()),
-            Step::Remove(change) => Some(format!("{} (destroy)", plan.changes[change].address)),
-            Step::Evaluate(_) | Step::Open(_) | Step::Join => None,
-        };
-        let mut names: Vec<String> = cycle.iter().filter_map(name).collect();
+        let mut names: Vec<String> =
+            cycle.iter().filter_map(|&step| self.steps[step].name(plan)).collect();
         names.sort();
         let detail = "The dependencies in the state and those in the configuration allow no order for these changes. \
                       Apply the change of dependencies first, and the replacements after it.";

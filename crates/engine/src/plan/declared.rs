@@ -113,7 +113,7 @@ impl<'a> Planner<'a> {
         let import = block.imports.get(instance).filter(|_| stored.is_none());
         let prior = match (stored, import) {
             (Some(object), _) => self.load(driver, (address, object), true)?,
-            (None, Some(wanted)) => Some(self.import(driver, address, wanted)?),
+            (None, Some(wanted)) => Some(self.run.import(driver, address, wanted)?),
             (None, None) => None,
         };
         let triggered = scope.is_triggered(&prepared.block.lifecycle.replace_triggered_by)?;

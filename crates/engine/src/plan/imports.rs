@@ -14,7 +14,7 @@ use super::Planner;
 use crate::driver::{Driver, Loaded};
 use crate::expansion::Repeat;
 use crate::resource::Prepared;
-use crate::run::{Outcome, for_all};
+use crate::run::{Outcome, Run, for_all};
 use crate::scope::Scope;
 use crate::validate::missing_import_target;
 
@@ -24,7 +24,19 @@ pub struct Wanted {
     /// Empty when there is an identity.
     pub id: String,
     identity: Option<Value>,
-    header: Span,
+    header: Option<Span>,
+}
+
+impl Wanted {
+    pub fn by_id(id: &str) -> Self {
+        Self { id: id.into(), identity: None, header: None }
+    }
+
+    pub fn of(scope: &Scope<'_>, import: &Import, schema: &Schema) -> Outcome<Self> {
+        let id = import.id.as_ref().map(|expr| id(scope, expr)).transpose()?.unwrap_or_default();
+        let identity = import.identity.as_ref().map(|expr| identity(scope, expr, schema));
+        Ok(Self { id, identity: identity.transpose()?, header: Some(import.header) })
+    }
 }
 
 pub fn by_block(config: &Config) -> HashMap<&ConfigResource, Vec<Declared<'_>>> {
@@ -73,19 +85,7 @@ impl Planner<'_> {
                     return Err(missing_import_target(&address).into());
                 }
                 let twice = format!("More than one import names {address}.");
-                let id = import
-                    .id
-                    .as_ref()
-                    .map(|expr| id(&scope, expr))
-                    .transpose()?
-                    .unwrap_or_default();
-                let identity = import
-                    .identity
-                    .as_ref()
-                    .map(|expr| identity(&scope, expr, &prepared.schema))
-                    .transpose()?;
-                if wanted.insert(address, Wanted { id, identity, header: import.header }).is_some()
-                {
+                if wanted.insert(address, Wanted::of(&scope, import, prepared.schema)?).is_some() {
                     return Err(Diagnostic::error("Duplicate import configuration", twice)
                         .at(import.header)
                         .into());
@@ -95,8 +95,10 @@ impl Planner<'_> {
         })?;
         Ok(wanted)
     }
+}
 
-    pub(super) fn import(
+impl Run<'_> {
+    pub fn import(
         &self,
         driver: &Driver<'_>,
         address: &ObjectAddress,
@@ -118,7 +120,7 @@ impl Planner<'_> {
         let identity = wanted.identity.as_ref().map(describe);
         let (kind, name) = identity.as_ref().map_or(("id", &wanted.id), |text| ("identity", text));
         let stub =
-            self.run.observe(address, Activity::Import, Some((kind, name)), look_up, |stub| {
+            self.observe(address, Activity::Import, Some((kind, name)), look_up, |stub| {
                 Some(&stub.value)
             })?;
         driver.refresh(address, &stub)?.ok_or_else(|| {
@@ -127,7 +129,7 @@ impl Planner<'_> {
                  Check it, and the provider's project and region."
             );
             let error = Diagnostic::error("Cannot import non-existent remote object", detail);
-            error.at(wanted.header).with_address(instance).into()
+            error.at_opt(wanted.header).with_address(instance).into()
         })
     }
 }

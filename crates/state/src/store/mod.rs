@@ -123,6 +123,11 @@ impl Store {
         acquire(&self.shared.storage).revision.clone()
     }
 
+    /// Where the state is kept: for a local one, its path.
+    pub fn location(&self) -> String {
+        acquire(&self.shared.storage).location()
+    }
+
     /// Whether there is a stored state, even an empty one.
     pub fn exists(&self) -> bool {
         acquire(&self.shared.storage).stored.is_some()

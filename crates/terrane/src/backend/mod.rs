@@ -1,5 +1,6 @@
 //! Where a command's state lives.
 
+mod backup;
 mod init;
 mod migrate;
 mod record;
@@ -15,6 +16,7 @@ use terrane_config::{Backend, Config, Files};
 use terrane_hcl::Diagnostic;
 use terrane_state::{Access, LocalBackend, Options, Store};
 
+pub use backup::Backup;
 pub use init::INIT_FLAGS;
 pub use remote_state::remote_state;
 pub use workspaces::Workspaces;
@@ -33,6 +35,7 @@ pub const LOCK_FLAG: Flag =
     switch("lock", "With -lock=false, do not lock the state. Others may then damage it.");
 pub const LOCK_TIMEOUT_FLAG: Flag =
     option("lock-timeout", "DURATION", "Wait this long for the lock, such as 30s.");
+pub const LOCK_FLAGS: &[Flag] = &[LOCK_FLAG, LOCK_TIMEOUT_FLAG];
 pub const STATE_FLAGS: &[Flag] = &[
     LOCK_FLAG,
     LOCK_TIMEOUT_FLAG,
@@ -44,18 +47,41 @@ pub const STATE_FLAGS: &[Flag] = &[
 impl App {
     /// Opens the state for a command that only looks.
     pub fn read_state(&self, config: &Config) -> Result<Store> {
-        self.open_selected(&self.initialized(config.root().backend.as_ref())?, Access::ReadOnly)
+        self.open_selected(
+            &self.initialized(config.root().backend.as_ref())?,
+            Access::ReadOnly,
+            Backup::Latest,
+        )
     }
 
     /// `operation` is shown to whoever finds the state locked.
     pub fn lock_state(&self, config: &Config, operation: &str) -> Result<Store> {
         let workspaces = self.initialized(config.root().backend.as_ref())?;
-        self.open_selected(&workspaces, self.access(operation)?)
+        self.open_selected(&workspaces, self.access(operation)?, Backup::Latest)
     }
 
     /// Like [`App::read_state`], for a command that needs nothing else of the configuration.
     pub fn read_state_alone(&self) -> Result<Store> {
-        self.open_alone(Access::ReadOnly)
+        self.open_alone(Access::ReadOnly, Backup::Latest)
+    }
+
+    /// Likewise for [`App::lock_state`], with a backup that the next command does not replace.
+    pub fn lock_state_to_edit(&self, operation: &str) -> Result<Store> {
+        self.open_alone(self.access(operation)?, Backup::Dated)
+    }
+
+    /// The file that `state mv` moves into.
+    pub fn lock_other_state(&self, path: &str, operation: &str) -> Result<Store> {
+        let backup = Backup::Dated.path(path.as_ref(), self.args.value("backup-out"));
+        self.open_file(LocalBackend::new(path).with_backup(backup), self.access(operation)?)
+    }
+
+    pub fn keep_rehearsal_apart(&self) -> Result {
+        let why = "A rehearsal has a state of its own and never touches another";
+        match self.rehearsal {
+            true => self.refuse_flags(&["state", "state-out", "backup", "backup-out"], why),
+            false => Ok(()),
+        }
     }
 
     /// The workspaces of the folder's backend, of whose configuration only that block is read.
@@ -137,34 +163,31 @@ impl App {
     }
 
     /// A file that is named needs no backend.
-    fn open_alone(&self, access: Access) -> Result<Store> {
+    fn open_alone(&self, access: Access, backup: Backup) -> Result<Store> {
         let all = match self.args.value("state") {
             Some(_) => Workspaces::default(),
             None => self.workspaces()?,
         };
-        self.open_selected(&all, access)
+        self.open_selected(&all, access, backup)
     }
 
-    fn open_selected(&self, all: &Workspaces, access: Access) -> Result<Store> {
+    fn open_selected(&self, all: &Workspaces, access: Access, backup: Backup) -> Result<Store> {
+        self.keep_rehearsal_apart()?;
         let workspace = self.workspace()?;
-        let path = |flag: &str| self.args.value(flag).map(PathBuf::from);
-        let (flags, why): (&[&str], _) = match all {
-            Workspaces::Local(local) if !self.rehearsal => {
-                let source = path("state").unwrap_or_else(|| local.file(&workspace));
-                let mut file = LocalBackend::new(path("state-out").unwrap_or(source.clone()));
-                if let Some(backup) = path("backup") {
-                    file = file.with_backup(Some(backup).filter(|backup| backup != "-"));
-                }
-                return self.open_file(file.with_source(source), access);
-            }
-            Workspaces::Local(_) => (
-                &["state", "state-out", "backup"],
-                "A rehearsal has a state of its own and never touches another",
-            ),
-            Workspaces::Gcs(_) => (&["state", "state-out"], "The state is in a bucket"),
+        let Workspaces::Local(local) = all else {
+            self.refuse_flags(&["state", "state-out"], "The state is in a bucket")?;
+            return self.open_workspace(all, &workspace, access);
         };
+        let path = |flag: &str| self.args.value(flag).map(PathBuf::from);
+        let source = path("state").unwrap_or_else(|| local.file(&workspace));
+        let written = path("state-out").unwrap_or(source.clone());
+        let backup = backup.path(&written, self.args.value("backup"));
+        self.open_file(LocalBackend::new(written).with_backup(backup).with_source(source), access)
+    }
+
+    fn refuse_flags(&self, flags: &[&str], why: &str) -> Result {
         match flags.iter().find(|flag| self.args.value(flag).is_some()) {
-            None => self.open_workspace(all, &workspace, access),
+            None => Ok(()),
             Some(flag) => {
                 let detail = format!("{why}, so this command takes no -{flag}.");
                 Err(Diagnostic::error("Invalid flag for this state", detail).into())

@@ -8,7 +8,7 @@ use terrane_engine::Engine;
 use terrane_hcl::Diagnostic;
 use terrane_plan::{Goal, Plan, SavedPlan};
 use terrane_render as render;
-use terrane_state::Store;
+use terrane_state::{State, Store};
 
 use super::{Command, plan};
 use crate::app::{App, DEFAULT_WORKSPACE, Result, VARIABLE_FLAGS, file_error};
@@ -180,16 +180,22 @@ fn check_variables(saved: &SavedPlan, config: &Config, given: &Given) -> Result 
 }
 
 fn apply(app: &App, engine: &Engine<'_>, plan: &Plan, store: &Store) -> Result<u8> {
+    crate::log::info(format_args!("applying a plan of {} object(s)", plan.changes.len()));
     let (mut diagnostics, progress) = app.ui.watch(|observer| engine.apply(plan, store, observer));
     diagnostics.extend(store.close().err());
     app.ui.settle(diagnostics)?;
     app.ui.flush(Default::default());
-    let (outputs, now) = (&store.state().outputs, SystemTime::now());
-    app.ui.print(&progress.summary(plan.goal, now));
-    if app.ui.streams_json {
-        app.ui.print(&render::stream::outputs(outputs, now));
-    } else if !outputs.is_empty() && plan.goal != Goal::Destroy {
-        app.ui.print(&format!("\nOutputs:\n\n{}", render::outputs(outputs)));
+    app.ui.print(&progress.summary(plan.goal, SystemTime::now()));
+    if app.ui.streams_json || plan.goal != Goal::Destroy {
+        show_outputs(app, &store.state());
     }
     Ok(0)
+}
+
+pub fn show_outputs(app: &App, State { outputs, .. }: &State) {
+    if app.ui.streams_json {
+        app.ui.print(&render::stream::outputs(outputs, SystemTime::now()));
+    } else if !outputs.is_empty() {
+        app.ui.print(&format!("\nOutputs:\n\n{}", render::outputs(outputs)));
+    }
 }

@@ -1,15 +1,21 @@
 //! The table of commands, and the way from a command line to one of them.
 
 mod apply;
+mod completion;
+mod console;
 mod fmt;
 mod force_unlock;
+mod graph;
 mod help;
+mod import;
 mod init;
 mod output;
 mod plan;
 mod providers;
+mod refresh;
 mod show;
 mod state;
+mod taint;
 pub mod test;
 mod validate;
 mod version;
@@ -22,6 +28,7 @@ use terrane_hcl::{Diagnostic, did_you_mean};
 pub use self::test::load_suite;
 use crate::app::{App, Result, file_error, variable};
 use crate::flags::{Args, Flag, parse_bool, switch};
+use crate::log;
 use crate::ui::{Output, Ui};
 
 pub struct Command {
@@ -47,7 +54,19 @@ const COMMANDS: &[&Command] = &[
     &apply::DESTROY,
     &show::SHOW,
     &output::OUTPUT,
+    &console::CONSOLE,
+    &graph::GRAPH,
+    &import::IMPORT,
+    &refresh::REFRESH,
+    &taint::TAINT,
+    &taint::UNTAINT,
     &state::LIST,
+    &state::SHOW,
+    &state::MV,
+    &state::RM,
+    &state::PULL,
+    &state::PUSH,
+    &state::REPLACE_PROVIDER,
     &fmt::FMT,
     &test::TEST,
     &workspace::LIST,
@@ -86,6 +105,10 @@ pub fn run(words: Vec<String>) -> u8 {
 }
 
 fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
+    if let Some(line) = variable("COMP_LINE") {
+        return Ok(print_alone(&completion::candidates(&line), 0));
+    }
+    log::start()?;
     let original_dir = terrane_eval::working_directory()
         .map_err(|error| file_error("find the current directory", ".", error))?;
     let is_any = |word: &String, names: &[&str]| {
@@ -95,6 +118,11 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
         std::env::set_current_dir(dir)
             .map_err(|error| file_error("change directory", dir, error))?;
         words.remove(0);
+    }
+    if let [only] = &words[..]
+        && is_any(only, &["install-autocomplete", "uninstall-autocomplete"])
+    {
+        return completion::set_installed(is_any(only, &["install-autocomplete"])).map(|()| 0);
     }
     if let Some(first) = words.first_mut().filter(|word| is_any(word, &["v", "version"])) {
         *first = "version".into();
@@ -109,10 +137,10 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
         return no_command(&words, wants_help);
     };
     if wants_help {
-        print!("{}", help::of_command(command));
-        return Ok(0);
+        return Ok(print_alone(&help::of_command(command), 0));
     }
-    let args = Args::parse(&command.all_flags(), words.split_off(length(command)))?;
+    let words = [words_from_environment(command)?, words.split_off(length(command))].concat();
+    let args = Args::parse(&command.all_flags(), words)?;
     let mut app = App {
         ui: Ui::new(&args, command.output),
         rehearsal: is_rehearsal(&args)?,
@@ -123,10 +151,33 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
     if app.ui.streams_json {
         app.ui.print(&terrane_render::stream::version(SystemTime::now()));
     }
-    let outcome = (command.run)(&mut app);
+    log::info(format_args!("Terrane {} runs {:?}", env!("CARGO_PKG_VERSION"), command.name));
+    let outcome = (command.run)(&mut app).and_then(|code| app.ui.delivered().map(|()| code));
     let code = *outcome.as_ref().unwrap_or(&1);
     app.ui.flush(outcome.err().unwrap_or_default());
+    log::info(format_args!("exiting with {code}"));
     Ok(code)
+}
+
+/// They go before those of the command line, which therefore wins.
+fn words_from_environment(command: &Command) -> std::result::Result<Vec<String>, Diagnostic> {
+    let own = format!("TF_CLI_ARGS_{}", command.name.replace([' ', '-'], "_"));
+    let words = |name: &str| {
+        shlex::split(&variable(name).unwrap_or_default()).ok_or_else(|| {
+            Diagnostic::error(
+                format!("Invalid {name}"),
+                "A quote or an escape in it is not closed.",
+            )
+        })
+    };
+    Ok([words(&own)?, words("TF_CLI_ARGS")?].concat())
+}
+
+/// For output that no command makes.
+fn print_alone(text: &str, code: u8) -> u8 {
+    let ui = Ui::new(&Args::default(), Output::Data);
+    ui.print(text);
+    ui.delivered().map_err(|errors| ui.flush(errors)).map_or(1, |()| code)
 }
 
 /// A misspelt `TERRANE_LOCAL` must not quietly mean the real cloud.
@@ -144,14 +195,14 @@ fn no_command(words: &[String], wants_help: bool) -> std::result::Result<u8, Dia
     let members: Vec<&Command> =
         COMMANDS.iter().copied().filter(|command| command.name.starts_with(&group)).collect();
     if words.len() <= 1 && !members.is_empty() {
-        print!("{}", help::of_commands(&members));
-        return Ok(if wants_help {
+        let code = if wants_help {
             0
         } else if words.is_empty() {
             127
         } else {
             1
-        });
+        };
+        return Ok(print_alone(&help::of_commands(&members), code));
     }
     let given = words[..if members.is_empty() { 1 } else { 2 }].join(" ");
     let hint = did_you_mean(&given, COMMANDS.iter().map(|command| command.name));

@@ -1,5 +1,7 @@
 //! `terrane plan`, and the files that it saves.
 
+mod generate;
+
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 
@@ -24,6 +26,11 @@ pub const PLAN: Command = Command {
         &[
             option("out", "FILE", "Save the plan for \"apply FILE\"."),
             switch("detailed-exitcode", "Exit with 2 when there are changes."),
+            option(
+                "generate-config-out",
+                "FILE",
+                "Write a block for each import that has none to this new file.",
+            ),
         ],
         PLAN_FLAGS,
         VARIABLE_FLAGS,
@@ -37,9 +44,12 @@ pub const PLAN: Command = Command {
 fn run(app: &mut App) -> Result<u8> {
     app.args.at_most(0)?;
     let options = app.plan_options(Goal::Converge)?;
-    let config = app.load_for_plan(options.goal)?;
+    let mut config = app.load_for_plan(options.goal)?;
     let store = app.lock_state(&config, "OperationTypePlan")?;
     let providers = app.providers(&config, &store.state())?;
+    if let Some(path) = app.args.value("generate-config-out").filter(|path| !path.is_empty()) {
+        config = generate::complete(app, config, &providers, &store.state(), options.goal, path)?;
+    }
     let engine = Engine::new(&config, &providers, app.settings()?)?;
     let (plan, diagnostics) = app.make_plan(&engine, &store, &options)?;
     let has_changes = plan.has_changes();

@@ -18,12 +18,23 @@ pub const VERSION: Command = Command {
 
 fn run(app: &mut App) -> Result<u8> {
     let own = env!("CARGO_PKG_VERSION");
-    app.ui.print(&match app.args.is_on("json") {
-        true => format!(
-            "{:#}\n",
-            serde_json::json!({ "terrane_version": own, "terraform_version": TERRAFORM_VERSION })
-        ),
-        false => format!("Terrane v{own}\nCounts as Terraform v{TERRAFORM_VERSION}\n"),
+    let platform = platform();
+    app.ui.print(&if app.args.is_on("json") {
+        let document = serde_json::json!({
+            "terraform_version": TERRAFORM_VERSION,
+            "platform": platform,
+            "provider_selections": {},
+            "terraform_outdated": false,
+            "terrane_version": own,
+        });
+        format!("{document:#}\n")
+    } else {
+        // Scripts take the first line for the version of the language.
+        format!("Terraform v{TERRAFORM_VERSION}\non {platform}\n\nThis is Terrane v{own}, which counts as that version.\n")
     });
     Ok(0)
+}
+
+fn platform() -> String {
+    format!("{}_{}", std::env::consts::OS, std::env::consts::ARCH)
 }

@@ -2,6 +2,8 @@
 
 mod backends;
 mod bad_input;
+mod commands;
 mod conformance;
+mod interrupts;
 mod rehearsal;
 mod sandbox;

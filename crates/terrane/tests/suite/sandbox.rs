@@ -140,6 +140,11 @@ impl Command {
         Command { timeout, ..self }
     }
 
+    /// For a test that talks to the binary while it runs, or redirects its output.
+    pub fn into_process(self) -> process::Command {
+        self.process
+    }
+
     /// Panics if the binary hangs or crashes.
     #[track_caller]
     pub fn run(self) -> Output {

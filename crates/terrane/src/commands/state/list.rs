@@ -4,7 +4,7 @@ use terrane_address::ResourceInstance;
 use terrane_hcl::Diagnostic;
 use terrane_state::{Attributes, Object};
 
-use crate::app::{App, Result};
+use crate::app::{App, Result, VARIABLE_FLAGS};
 use crate::backend::STATE_FLAG;
 use crate::commands::Command;
 use crate::flags::option;
@@ -15,21 +15,16 @@ pub const LIST: Command = Command {
     name: "state list",
     operands: "[ADDRESS...]",
     summary: "List the resource instances in the state.",
-    flags: &[&[option("id", "ID", "List only the instances with this id."), STATE_FLAG]],
+    flags: &[
+        &[option("id", "ID", "List only the instances with this id."), STATE_FLAG],
+        VARIABLE_FLAGS,
+    ],
     output: Output::Data,
     run,
 };
 
 fn run(app: &mut App) -> Result<u8> {
-    let store = app.read_state_alone()?;
-    let state = store.state();
-    if !store.exists() && state.objects.is_empty() {
-        return Err(Diagnostic::error(
-            "No state file was found",
-            "Nothing has been applied here yet.",
-        )
-        .into());
-    }
+    let state = super::existing(app.read_state_alone()?)?.state();
     let wanted = |object: &Object| {
         app.args.value("id").is_none_or(|id| id_of(object).as_deref() == Some(id))
     };
