@@ -36,5 +36,9 @@ fn run(app: &mut App) -> Result<u8> {
 }
 
 fn platform() -> String {
-    format!("{}_{}", std::env::consts::OS, std::env::consts::ARCH)
+    let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
+    format!("{os}_{arch}")
+        .replace("macos", "darwin")
+        .replace("x86_64", "amd64")
+        .replace("aarch64", "arm64")
 }
