@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use terrane_address::{Key, Target};
+use terrane_address::{Key, Name, Target};
 use terrane_config::Import;
 use terrane_hcl::{Diagnostic, Diagnostics, quote};
-use terrane_provider::{Attribute, Block, Nesting};
+use terrane_provider::{Attribute, Block, Nesting, Problem};
 use terrane_state::State;
-use terrane_value::{Marks, Value, json};
+use terrane_value::{Marks, PathStep, Value, json};
 
 use crate::driver::Driver;
 use crate::plan::Wanted;
@@ -73,8 +73,34 @@ fn resource_block(run: &Run<'_>, import: &Import) -> Outcome<String> {
         (local, None) if local != implied => out += &format!("provider = {local}\n"),
         _ => {}
     }
-    write_body(&mut out, &driver.schema.block, &imported.value, true);
+    let object = imported.value.unmarked_deep();
+    let problems =
+        run.engine.provider(&provider.source)?.validate(resource.mode, type_name, &object);
+    write_body(
+        &mut out,
+        &driver.schema.block,
+        &without_refused_blanks(&imported.value, &problems),
+        true,
+    );
     Ok(out + "}\n")
+}
+
+/// The old SDK stores an unset argument as its type's zero, and then may refuse that: as being out
+/// of range, or in conflict with another argument.
+fn without_refused_blanks(object: &Value, problems: &[Problem]) -> Value {
+    let is_refused = |name: &Name| {
+        let path = [PathStep::Attr(name.clone())];
+        let mut errors = problems.iter().filter(|problem| problem.is_error());
+        errors.any(|error| error.path.as_ref().is_some_and(|at| at.steps() == path))
+    };
+    let is_blank = |value: &Value| match value.ty().is_collection() {
+        true => value.is_empty(),
+        false => *value == Value::from(0i64) || value.as_bool() == Some(false),
+    };
+    Value::object(object.entries().unwrap_or_default().iter().map(|(name, value)| {
+        let unset = is_blank(value) && is_refused(name);
+        (name.clone(), if unset { Value::null(value.ty().clone()) } else { value.clone() })
+    }))
 }
 
 fn write_body(out: &mut String, schema: &Block, object: &Value, is_top: bool) {

@@ -57,6 +57,7 @@ impl Engine<'_> {
             }
         });
         let mut after = std::mem::take(&mut *lock(&importer.after));
+        after.checks.clear();
         for (name, Output { value, sensitive }) in run.root_outputs() {
             let output = Output { value: value.unknown_as_null(), sensitive };
             match value.is_known() {
@@ -119,7 +120,7 @@ impl Importer<'_> {
                     self.keep(&address, driver.encode(&address, &read)?);
                     place.set(read.value);
                 } else if let Some(stored) = self.before.objects.get(&address.current()) {
-                    driver.decode(stored).into_iter().for_each(|value| place.set(value));
+                    place.set(driver.decode(stored));
                 }
                 Ok(())
             })

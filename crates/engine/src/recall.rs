@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use terrane_address::{Key, ObjectAddress, ResourceInstance};
+use terrane_address::{Key, ResourceInstance};
 use terrane_config::graph::{NodeId, Part};
 use terrane_config::{Module, Repetition};
 use terrane_eval::Clock;
@@ -63,9 +63,7 @@ impl<'a> Run<'a> {
             let mut values: BTreeMap<Key, Value> = (state.objects.range(first.current()..))
                 .take_while(|(address, _)| is_own(&address.instance))
                 .filter(|(address, _)| address.deposed.is_none())
-                .filter_map(|(ObjectAddress { instance, .. }, object)| {
-                    Some((instance.key.clone(), driver.decode(object)?))
-                })
+                .map(|(address, object)| (address.instance.key.clone(), driver.decode(object)))
                 .collect();
             let added = added.filter(|(instance, _)| is_own(instance));
             values.extend(added.map(|(instance, value)| (instance.key.clone(), value.clone())));

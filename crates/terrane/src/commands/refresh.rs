@@ -3,6 +3,7 @@
 use terrane_engine::Engine;
 use terrane_hcl::Diagnostic;
 use terrane_plan::Goal;
+use terrane_state::State;
 
 use super::{Command, apply};
 use crate::app::{App, Result, VARIABLE_FLAGS};
@@ -34,7 +35,8 @@ fn run(app: &mut App) -> Result<u8> {
     app.ui.settle(engine.validate())?;
     let ((plan, diagnostics), _) = app.ui.watch(|observer| engine.plan(&state, &options, observer));
     app.ui.settle(diagnostics)?;
-    store.replace(plan.prior_state)?;
+    // As in Terraform, the results of earlier checks go: they were about other values.
+    store.replace(State { checks: Vec::new(), ..plan.prior_state })?;
     store.close()?;
     app.ui.flush(Default::default());
     apply::show_outputs(app, &store.state());

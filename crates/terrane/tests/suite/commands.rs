@@ -96,15 +96,32 @@ fn a_rehearsal_edits_only_its_own_state() {
     succeed(&sandbox, "taint -local google_compute_network.n");
     let shown = succeed(&sandbox, "state show -local google_compute_network.n");
     assert!(shown.starts_with("# google_compute_network.n: (tainted)\n"), "{shown}");
-    succeed(&sandbox, "state rm -local google_compute_network.n");
-
-    let import = "import {\nto = google_compute_network.n\nid = \"net\"\n}";
-    sandbox.write("main.tf", format!("{provider}{import}"));
-    let plan = succeed(&sandbox, "plan -local -no-color -generate-config-out=network.tf");
-    assert!(plan.contains("1 to import, 0 to add, 0 to change, 0 to destroy"), "{plan}");
-    succeed(&sandbox, "apply -local -auto-approve");
+    sandbox.write("main.tf", provider);
     succeed(&sandbox, "refresh -local");
     assert_eq!(sandbox.read("terraform.tfstate"), real);
+}
+
+#[test]
+fn generated_blocks_plan_no_change() {
+    let provider = "provider \"google\" { project = \"my-project\" }\n";
+    let firewall = r#"resource "google_compute_firewall" "f" {
+      name          = "ssh"
+      network       = "default"
+      description   = jsonencode({ note = "$${kept}" })
+      source_ranges = ["10.0.0.0/8"]
+      allow { protocol = "tcp" }
+    }"#;
+    let sandbox = with(&format!("{provider}{firewall}"));
+    succeed(&sandbox, "apply -local -auto-approve");
+    succeed(&sandbox, "state rm -local google_compute_firewall.f");
+    let import = "import {\nto = google_compute_firewall.f\nid = \"ssh\"\n}";
+    sandbox.write("main.tf", format!("{provider}{import}"));
+    let plan = succeed(&sandbox, "plan -local -no-color -generate-config-out=rules.tf -out=saved");
+    assert!(plan.contains("1 to import, 0 to add, 0 to change, 0 to destroy"), "{plan}");
+    let generated = sandbox.read("rules.tf").unwrap();
+    assert!(generated.contains("jsonencode({\n    note = \"$${kept}\"\n  })"), "{generated}");
+    succeed(&sandbox, "apply -local saved");
+    succeed(&sandbox, "plan -local -detailed-exitcode");
 }
 
 #[test]
