@@ -8,7 +8,7 @@ mod origin;
 mod package;
 mod platform;
 mod registry;
-mod signature;
+pub(crate) mod signature;
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -4,3 +4,4 @@ mod archives;
 mod digests;
 mod lock_file;
 mod settings;
+mod signatures;

@@ -4,6 +4,7 @@ mod backends;
 mod bad_input;
 mod commands;
 mod conformance;
+mod install;
 mod interrupts;
 mod rehearsal;
 mod sandbox;
