@@ -8,3 +8,4 @@ mod install;
 mod interrupts;
 mod rehearsal;
 mod sandbox;
+mod testing;

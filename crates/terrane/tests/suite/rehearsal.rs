@@ -15,7 +15,7 @@ const RULE_URL: &str =
     "https://compute.googleapis.com/compute/v1/projects/test-project/global/firewalls/rule";
 
 #[track_caller]
-fn expect(output: &Output, code: i32, phrases: &[&str]) {
+pub fn expect(output: &Output, code: i32, phrases: &[&str]) {
     let text = format!("{}{}", output.stdout, output.stderr)
         .split_whitespace()
         .collect::<Vec<_>>()

@@ -19,7 +19,6 @@ use crate::model::{Override, Run, TestFile, Values, source_of};
 use crate::names::Names;
 
 /// [`Values`], evaluated.
-#[derive(Clone, Default)]
 struct Answers {
     values: Option<Value>,
     during_plan: bool,
@@ -27,13 +26,14 @@ struct Answers {
     place: String,
 }
 
+/// For a type without defaults, which not even the mock's `override_during` makes known in a plan.
+static BLANK: Answers = Answers { values: None, during_plan: false, place: String::new() };
+
 type Overrides = HashMap<Target, Answers>;
 
 struct Mocked {
     overrides: Overrides,
     defaults: HashMap<(Mode, Name), Answers>,
-    /// For a type without defaults.
-    blank: Answers,
 }
 
 pub struct Mocks {
@@ -90,7 +90,6 @@ impl Mocks {
             let mut mocked = Mocked {
                 overrides: evaluator.overrides(&mock.overrides, mock.during_plan)?,
                 defaults: HashMap::new(),
-                blank: Answers { during_plan: mock.during_plan, ..Answers::default() },
             };
             for (kind, values) in &mock.defaults {
                 mocked.defaults.insert(kind.clone(), evaluator.answers(values, mock.during_plan)?);
@@ -103,25 +102,9 @@ impl Mocks {
     }
 }
 
-/// A module instance, then without its own key, then without any.
-fn widenings(module: &ModuleInstance) -> [ModuleInstance; 3] {
-    let steps = module.steps();
-    [steps.len(), steps.len().saturating_sub(1), 0].map(|keyed| {
-        let step = |(position, (name, key)): (usize, &(Name, Key))| {
-            (name.clone(), if position < keyed { key.clone() } else { Key::None })
-        };
-        steps.iter().enumerate().map(step).collect()
-    })
-}
-
-/// The targets that could name an instance, the narrowest first.
-fn targets_of(instance: &ResourceInstance) -> impl Iterator<Item = Target> {
-    widenings(&instance.module).into_iter().flat_map(|module| {
-        [instance.key.clone(), Key::None].map(|key| Target {
-            module: module.clone(),
-            resource: Some((instance.resource.clone(), key)),
-        })
-    })
+/// The targets that could name an instance, the narrower first.
+fn targets_of(instance: &ResourceInstance) -> [Target; 2] {
+    [instance.clone(), ResourceInstance { key: Key::None, ..instance.clone() }].map(Target::from)
 }
 
 impl StandIns for Mocks {
@@ -148,8 +131,10 @@ impl StandIns for Mocks {
         if self.overrides.is_empty() {
             return None;
         }
+        let ((name, _), callers) = module.steps().split_last()?;
+        let whole_call = callers.iter().cloned().chain([(name.clone(), Key::None)]).collect();
         let find = |module| self.overrides.get(&Target { module, resource: None });
-        let answers = widenings(module).into_iter().find_map(find)?;
+        let answers = find(module.clone()).or_else(|| find(whole_call))?;
         Some(answers.values.clone().unwrap_or_else(|| Value::object::<Name>([])))
     }
 }

@@ -10,7 +10,7 @@ use terrane_provider::{
 use terrane_value::{Type, Value, json};
 
 use super::invent::{Gaps, Inventor};
-use super::{Answers, Mocked, Overrides, targets_of};
+use super::{Answers, BLANK, Mocked, Overrides, targets_of};
 
 pub(super) enum Behind {
     Real(Arc<dyn Session>),
@@ -32,7 +32,7 @@ enum Route<'a> {
 
 impl StandIn {
     fn overridden(&self, call: Call<'_>) -> Option<&Answers> {
-        targets_of(call.address).find_map(|target| {
+        targets_of(call.address).into_iter().find_map(|target| {
             match (self.overrides.get(&target), &self.behind) {
                 (None, Behind::Mock(mock)) => mock.overrides.get(&target),
                 (found, _) => found,
@@ -47,7 +47,7 @@ impl StandIn {
             (None, Behind::Mock(mock)) => {
                 let resource = &call.address.resource;
                 let defaults = mock.defaults.get(&(resource.mode, resource.type_name.clone()));
-                Route::Invented(defaults.unwrap_or(&mock.blank))
+                Route::Invented(defaults.unwrap_or(&BLANK))
             }
         }
     }

@@ -38,7 +38,7 @@ macro_rules! groups {
     };
 }
 
-groups!(cli, config, expr, lifecycle, modules, state);
+groups!(cli, config, expr, lifecycle, modules, state, test);
 
 #[test]
 fn every_folder_of_cases_is_a_group() {
