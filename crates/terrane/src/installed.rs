@@ -1,13 +1,9 @@
 //! The way to what `init` installs: the folders, the CLI configuration and the plugins' programs.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use terrane_address::ProviderSource;
 use terrane_config::Config;
-use terrane_install::providers::{
-    Executable, Installed, Requirements, are_twins, override_warning,
-};
+use terrane_install::providers::{Requirements, are_twins, override_warning};
 use terrane_install::{Settings, WorkingDir};
 use terrane_state::State;
 
@@ -23,17 +19,6 @@ impl App {
         self.ui.settle(settings.warnings.clone())?;
         self.ui.settle(Vec::from_iter(override_warning(&settings)))?;
         Ok(settings)
-    }
-
-    /// The programs of these plugins, checked against the lock file.
-    pub fn executables(
-        &self,
-        plugins: &Requirements,
-    ) -> Result<BTreeMap<ProviderSource, Executable>> {
-        if plugins.is_empty() {
-            return Ok(BTreeMap::new());
-        }
-        Installed::open(&self.working_dir(), &self.cli_settings()?)?.executables(plugins)
     }
 }
 

@@ -27,6 +27,7 @@ pub fn catch(stop: &Arc<AtomicBool>) {
                     std::process::exit(1);
                 }
                 eprintln!("\nInterrupt received. Waiting for what is under way; interrupt again to exit at once.");
+                crate::plugins::stop_all();
             }
         });
     });

@@ -1,10 +1,12 @@
 //! `TF_LOG`: what Terrane does and when. It names commands and addresses, and never a value.
+//! What plugins print is passed on as it is.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use terrane_address::ProviderSource;
 use terrane_hcl::Diagnostic;
 use terrane_plan::Event;
 
@@ -43,9 +45,37 @@ fn level(specific: &str) -> Level {
 
 /// Until this is called nothing is logged.
 pub fn start() -> Result<(), Diagnostic> {
-    let level = level("TF_LOG_CORE");
+    if let Some(log) = open("TF_LOG_CORE")? {
+        LOG.get_or_init(|| log);
+    }
+    Ok(())
+}
+
+/// Takes what a plugin prints, at the level that each line names.
+pub fn of_plugin(source: &ProviderSource) -> Result<Option<terrane_plugin::Log>, Diagnostic> {
+    let Some(log) = open("TF_LOG_PROVIDER")? else { return Ok(None) };
+    let name = source.name.clone();
+    let tags = [Level::Trace, Level::Info, Level::Warn, Level::Error].map(|level| {
+        let word = format!("{level:?}");
+        (
+            level,
+            format!("[{}]", word.to_uppercase()),
+            format!(r#""@level":"{}""#, word.to_lowercase()),
+        )
+    });
+    Ok(Some(Arc::new(move |line| {
+        let tagged = tags.iter().find(|(_, text, json)| line.contains(text) || line.contains(json));
+        let level = tagged.map_or(Level::Debug, |(level, ..)| *level);
+        if level >= log.level {
+            log.write(level, format_args!("provider.{name}: {line}"));
+        }
+    })))
+}
+
+fn open(specific: &str) -> Result<Option<Log>, Diagnostic> {
+    let level = level(specific);
     if level == Level::Off {
-        return Ok(());
+        return Ok(None);
     }
     let out: Box<dyn Write + Send> = match variable("TF_LOG_PATH") {
         None => Box::new(io::stderr()),
@@ -55,8 +85,7 @@ pub fn start() -> Result<(), Diagnostic> {
         ),
     };
     let json = variable("TF_LOG").is_some_and(|name| name.eq_ignore_ascii_case("json"));
-    LOG.get_or_init(|| Log { level, json, out: Mutex::new(out) });
-    Ok(())
+    Ok(Some(Log { level, json, out: Mutex::new(out) }))
 }
 
 impl Log {

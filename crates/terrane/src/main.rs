@@ -10,6 +10,7 @@ mod interrupts;
 mod log;
 mod modules;
 mod planning;
+mod plugins;
 mod providers;
 mod rehearsal;
 mod ui;

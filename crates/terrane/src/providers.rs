@@ -5,7 +5,7 @@ use std::sync::Arc;
 use terrane_address::{Mode, ProviderSource};
 use terrane_config::Config;
 use terrane_engine::{Builtin, Providers, RemoteStates};
-use terrane_hcl::Diagnostic;
+use terrane_install::providers::are_twins;
 use terrane_provider::{Provider, Schema};
 use terrane_state::State;
 
@@ -15,33 +15,32 @@ use crate::{backend, installed, rehearsal};
 impl App {
     /// The providers that the configuration or the state needs.
     pub fn providers(&self, config: &Config, state: &State) -> Result<Providers> {
-        let required = installed::requirements(config, state);
+        let is_embedded = |source: &_| self.rehearsal && rehearsal::is_google(source);
+        let mut packages = installed::to_install(config, state);
+        packages.retain(|source, _| !is_embedded(source));
+        let plugins = self.plugins(&packages)?;
         let google = std::cell::LazyCell::new(rehearsal::google);
-        let provider = |source: &ProviderSource| -> Result<Arc<dyn Provider>> {
+        let provider = |source: &ProviderSource| -> Option<Arc<dyn Provider>> {
             if *source == ProviderSource::builtin() {
                 let remote_states: RemoteStates = if self.rehearsal {
                     Arc::new(rehearsal::remote_state)
                 } else {
                     Arc::new(backend::remote_state)
                 };
-                return Ok(Arc::new(Builtin::new(remote_states)));
+                return Some(Arc::new(Builtin::new(remote_states)));
             }
-            if self.rehearsal && rehearsal::is_google(source) {
-                return Ok((*google).clone());
+            if is_embedded(source) {
+                return Some((*google).clone());
             }
-            self.executables(&[(source.clone(), required[source].clone())].into())?;
-            let hint = if rehearsal::is_google(source) {
-                " To rehearse on the embedded cloud, add -local."
-            } else {
-                ""
+            let twin = || {
+                plugins
+                    .iter()
+                    .find_map(|(other, plugin)| are_twins(source, other).then_some(plugin))
             };
-            let detail = format!(
-                "The provider {} is a plugin, and Terrane runs none.{hint}",
-                source.short()
-            );
-            Err(Diagnostic::error("Unsupported provider", detail).into())
+            Some(plugins.get(source).or_else(twin)?.clone())
         };
-        required.keys().map(|source| Ok((source.clone(), provider(source)?))).collect()
+        let required = installed::requirements(config, state);
+        Ok(required.keys().filter_map(|source| Some((source.clone(), provider(source)?))).collect())
     }
 }
 

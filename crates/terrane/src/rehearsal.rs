@@ -1,5 +1,6 @@
 //! `-local`: the built-in provider joined to the embedded cloud, with everything under one folder.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
@@ -75,6 +76,30 @@ pub fn runs_plugin(source: &ProviderSource) -> bool {
     let harmless =
         ["archive", "cloudinit", "kubernetes", "null", "random", "template", "time", "tls"];
     source.is_official() && harmless.contains(&&*source.name)
+}
+
+/// `kubernetes` would reach whichever cluster it is configured for.
+pub fn starts_plugin(source: &ProviderSource) -> bool {
+    runs_plugin(source) && &*source.name != "kubernetes"
+}
+
+/// What keeps `time_sleep` from waiting, and `archive_file` from writing among the user's files.
+pub fn substitutes(type_name: &str, object: &Value) -> Vec<(&'static str, Value)> {
+    let text = |name| object.get(name).and_then(Value::as_str);
+    match (type_name, text("output_path")) {
+        ("time_sleep", _) => {
+            let waits = ["create_duration", "destroy_duration"].into_iter();
+            waits.filter(|name| text(name).is_some()).map(|name| (name, "0s".into())).collect()
+        }
+        ("archive_file", Some(path)) => {
+            // If the folder cannot be made, the plugin says so.
+            create_dir().ok();
+            let file = Path::new(path).file_name().unwrap_or_default().display();
+            let folder = BuildHasherDefault::<DefaultHasher>::new().hash_one(path);
+            vec![("output_path", format!("{DIR}/archives/{folder:016x}/{file}").into())]
+        }
+        _ => Vec::new(),
+    }
 }
 
 pub fn remote_state(kind: &str, _: &Value, _: &str) -> Result<State, Problem> {

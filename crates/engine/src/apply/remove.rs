@@ -34,10 +34,7 @@ impl<'a> Applier<'a> {
 
             self.announce(driver, address, Operation::Delete)?;
             let (prior, config) = (&change.before.unmarked_deep(), &driver.null());
-            // A replacement's private data belongs to the new object.
-            let private =
-                if change.action == Action::Delete { &change.private } else { &object.private };
-            let planned = &Remote { private: private.clone(), ..Remote::new(driver.null()) };
+            let planned = &Remote { private: change.private.clone(), ..Remote::new(driver.null()) };
             let Answer { value, problems } = driver
                 .session()?
                 .apply(driver.call(instance)?, ApplyRequest { prior, planned, config });

@@ -22,6 +22,8 @@ pub struct Settings {
     pub warnings: Diagnostics,
     /// The folders of `dev_overrides`.
     pub overrides: BTreeMap<ProviderSource, PathBuf>,
+    /// Terrane's own folder in the user's cache.
+    pub cache: Option<PathBuf>,
     pub(crate) plugin_cache: Option<PathBuf>,
     /// Whether the plugin cache also serves what the lock file has no checksum for.
     pub(crate) trust_plugin_cache: bool,
@@ -206,7 +208,8 @@ impl Settings {
         self.implied_mirrors = implied.iter().map(|dir| root.join(dir)).collect();
         let cache = environment.get("XDG_CACHE_HOME").map(PathBuf::from);
         let cache = cache.or_else(|| environment.in_home(".cache"));
-        self.digests.memory = cache.map(|dir| dir.join("terrane/digests"));
+        self.cache = cache.map(|dir| dir.join("terrane"));
+        self.digests.memory = self.cache.as_ref().map(|dir| dir.join("digests"));
     }
 }
 

@@ -48,6 +48,7 @@ const COMMANDS: &[&Command] = &[
     &providers::PROVIDERS,
     &providers::LOCK,
     &providers::MIRROR,
+    &providers::SCHEMA,
     &validate::VALIDATE,
     &plan::PLAN,
     &apply::APPLY,

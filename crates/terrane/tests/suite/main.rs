@@ -6,6 +6,7 @@ mod commands;
 mod conformance;
 mod install;
 mod interrupts;
+mod plugins;
 mod rehearsal;
 mod sandbox;
 mod testing;

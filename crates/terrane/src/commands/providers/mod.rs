@@ -1,6 +1,7 @@
 //! `terrane providers`: which module needs which provider.
 
 mod packages;
+mod schema;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -11,6 +12,7 @@ use terrane_hcl::Diagnostic;
 use terrane_install::providers::Requirements;
 
 pub use self::packages::{LOCK, MIRROR};
+pub use self::schema::SCHEMA;
 use super::Command;
 use super::test::TEST_DIRECTORY_FLAG;
 use crate::app::{App, Result, VARIABLE_FLAGS};

@@ -38,7 +38,17 @@ macro_rules! groups {
     };
 }
 
-groups!(cli, config, expr, lifecycle, modules, state, test);
+groups!(
+    cli,
+    config,
+    expr,
+    lifecycle,
+    modules,
+    state,
+    test,
+    #[cfg(feature = "parity")]
+    plugins
+);
 
 #[test]
 fn every_folder_of_cases_is_a_group() {
