@@ -1,5 +1,8 @@
 //! `terrane version`.
 
+use std::collections::BTreeMap;
+
+use terrane_install::providers::{Locks, Platform};
 use terrane_state::TERRAFORM_VERSION;
 
 use super::Command;
@@ -17,28 +20,28 @@ pub const VERSION: Command = Command {
 };
 
 fn run(app: &mut App) -> Result<u8> {
-    let own = env!("CARGO_PKG_VERSION");
-    let platform = platform();
+    let (own, platform) = (env!("CARGO_PKG_VERSION"), Platform::current().to_string());
+    // A damaged lock file must not hide the version.
+    let Locks(locks) = Locks::read(&app.working_dir().root).unwrap_or_default();
+    let selections: BTreeMap<String, String> =
+        locks.iter().map(|(source, lock)| (source.to_string(), lock.version.to_string())).collect();
     app.ui.print(&if app.args.is_on("json") {
         let document = serde_json::json!({
             "terraform_version": TERRAFORM_VERSION,
             "platform": platform,
-            "provider_selections": {},
+            "provider_selections": selections,
             "terraform_outdated": false,
             "terrane_version": own,
         });
         format!("{document:#}\n")
     } else {
+        let line = |(source, version)| format!("+ provider {source} v{version}\n");
+        let providers: String = selections.into_iter().map(line).collect();
         // Scripts take the first line for the version of the language.
-        format!("Terraform v{TERRAFORM_VERSION}\non {platform}\n\nThis is Terrane v{own}, which counts as that version.\n")
+        format!(
+            "Terraform v{TERRAFORM_VERSION}\non {platform}\n{providers}\n\
+             This is Terrane v{own}, which counts as that version.\n"
+        )
     });
     Ok(0)
-}
-
-fn platform() -> String {
-    let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
-    format!("{os}_{arch}")
-        .replace("macos", "darwin")
-        .replace("x86_64", "amd64")
-        .replace("aarch64", "arm64")
 }

@@ -239,9 +239,14 @@ fn completion_is_installed_once_and_removed_again() {
 #[test]
 fn the_version_reads_as_terraforms() {
     let sandbox = Sandbox::new();
-    assert!(succeed(&sandbox, "-version").starts_with("Terraform v1.15.5\non "));
+    let source = "registry.terraform.io/hashicorp/random";
+    sandbox.write(".terraform.lock.hcl", format!("provider {source:?} {{ version = \"3.9.0\" }}"));
+    let text = succeed(&sandbox, "-version");
+    assert!(text.starts_with("Terraform v1.15.5\non "), "{text}");
+    assert!(text.contains(&format!("\n+ provider {source} v3.9.0\n")), "{text}");
     let json: serde_json::Value =
         serde_json::from_str(&succeed(&sandbox, "version -json")).unwrap();
     assert_eq!(json["terraform_version"], "1.15.5");
+    assert_eq!(json["provider_selections"][source], "3.9.0");
     assert_eq!(json["terrane_version"], env!("CARGO_PKG_VERSION"));
 }
