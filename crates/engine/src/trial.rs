@@ -131,7 +131,7 @@ impl Run<'_> {
             let marks = variables.get(&name).map_or(Marks::NONE, Value::marks);
             variables.insert(name, value.with_marks(marks));
         }
-        let mut scope = self.scope(root, Some(frame), Part::Leave).bound(&variables, &names.runs);
+        let mut scope = self.root_scope().bound(&variables, &names.runs);
         scope.iterators.push(("output".into(), outputs.clone()));
         let (mut refuted, mut undecidable) = (Diagnostics::new(), Diagnostics::new());
         for assertion in assertions {

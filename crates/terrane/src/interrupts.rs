@@ -8,7 +8,7 @@ use signal_hook::iterator::Signals;
 
 static LAST_WORDS: OnceLock<Box<dyn Fn() -> String + Send + Sync>> = OnceLock::new();
 
-/// What a second interrupt says of the work under way, for a command that keeps no journal.
+/// For a command that keeps no journal and cleans up after one interrupt: what a second one says.
 pub fn before_exit(say: impl Fn() -> String + Send + Sync + 'static) {
     LAST_WORDS.get_or_init(|| Box::new(say));
 }
@@ -25,6 +25,11 @@ pub fn catch(stop: &Arc<AtomicBool>) {
                     let words = LAST_WORDS.get().map_or_else(|| "The next run recovers what was done.\n".into(), |say| say());
                     eprint!("\nTwo interrupts received. Exiting at once.\n{words}");
                     std::process::exit(1);
+                }
+                // The clean-up needs the providers, so nothing else may be stopped.
+                if LAST_WORDS.get().is_some() {
+                    eprintln!("\nInterrupt received. Finishing this run and cleaning up; interrupt again to exit at once.");
+                    continue;
                 }
                 eprintln!("\nInterrupt received. Waiting for what is under way; interrupt again to exit at once.");
                 crate::plugins::stop_all();

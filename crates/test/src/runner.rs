@@ -115,7 +115,12 @@ impl Runner<'_> {
             applied: Vec::new(),
         };
         progress.note(lint::file(file, self.root));
-        let steps = order::of(file, self.root).map_err(|cycle| progress.note(cycle.into()));
+        // Nothing is created for a file that could not get through its runs.
+        let is_faulty = |run: &&Run| lint::run(file, run, run.config(self.root)).has_errors();
+        let steps = match file.runs.iter().find(is_faulty) {
+            Some(run) => Ok(vec![Step::Run(run)]),
+            None => order::of(file, self.root).map_err(|cycle| progress.note(cycle.into())),
+        };
         for step in steps.unwrap_or_default() {
             let halted =
                 progress.result.status == Status::Error || self.stop.load(Ordering::Relaxed);

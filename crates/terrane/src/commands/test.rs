@@ -96,6 +96,9 @@ fn test(app: &App, mut loader: Loader<'_>) -> Result<u8> {
 fn all_providers<'a>(app: &App, configs: impl Iterator<Item = &'a Config>) -> Result<Providers> {
     let mut all = Providers::new();
     for config in configs {
+        if app.rehearsal {
+            app.ui.settle(rehearsal::notices(config))?;
+        }
         if !config.providers().keys().all(|source| all.contains_key(source)) {
             all.append(&mut app.providers(config, &State::default())?);
         }
