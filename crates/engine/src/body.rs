@@ -307,22 +307,19 @@ impl Dynamic {
                 )
                 .into());
         }
+        if !collection.is_known() {
+            return Ok(false);
+        }
         let mut inner = scope.clone();
         let marks = collection.marks();
-        let mut generate = |key: Value, value: Value| {
+        for (key, value) in pairs(&collection) {
             let iterator =
                 Value::object([("key", key.with_marks(marks)), ("value", value.with_marks(marks))]);
             inner.iterators.truncate(scope.iterators.len());
             inner.iterators.push((self.iterator.clone(), iterator));
             let label = self.labels.as_ref().map(|labels| label(labels, &inner)).transpose()?;
             let value = item.body.evaluate(&inner)?.with_marks(marks);
-            Outcome::Ok(Generated { label: label.flatten(), value, header: item.header })
-        };
-        if !collection.is_known() {
-            return generate(Value::dynamic(), Value::dynamic()).map(|_| false);
-        }
-        for (key, value) in pairs(&collection) {
-            blocks.push(generate(key, value)?);
+            blocks.push(Generated { label: label.flatten(), value, header: item.header });
         }
         Ok(true)
     }

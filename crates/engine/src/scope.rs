@@ -23,7 +23,7 @@ pub struct Scope<'a> {
     /// The block that the expressions stand in.
     pub owner: Part,
     pub repeat: Repeat,
-    /// `self`.
+    /// `self`, or the variable that is being validated.
     pub this: Option<Value>,
     /// Those of the enclosing `dynamic` blocks, innermost last.
     pub iterators: Vec<(Name, Value)>,
@@ -108,7 +108,8 @@ impl<'a> Scope<'a> {
             Subject::Variable(name) => {
                 let index = module.variables.get_index_of(name);
                 let index = index.ok_or_else(|| undeclared("input variable", name, module.variables.keys()))?;
-                known(self.frame.and_then(|frame| frame.variables[index].get()))
+                let own = self.this.as_ref().filter(|_| self.owner == Part::Variable(index));
+                known(own.or_else(|| self.frame?.variables[index].get()))
             }
             Subject::Local(name) => {
                 let index = module.locals.get_index_of(name);
@@ -143,7 +144,7 @@ impl<'a> Scope<'a> {
                 ("applying", clock) => Value::bool(matches!(clock, Clock::Apply(_))).with_marks(Marks::EPHEMERAL),
                 _ => return Err(no_attribute("terraform", name, &["workspace", "applying"])),
             },
-            Subject::This => self.this.clone().ok_or_else(|| {
+            Subject::This => self.this.clone().filter(|_| !matches!(self.owner, Part::Variable(_))).ok_or_else(|| {
                 let detail = "\"self\" exists only in a resource's provisioners, connections and postconditions.";
                 Diagnostic::error("Invalid \"self\" reference", detail)
             })?,

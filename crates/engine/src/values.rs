@@ -99,16 +99,23 @@ impl Scope<'_> {
             Some((same, value)) if same == given => value,
             _ => accept(variable, given.clone(), span)?,
         };
-        *last = Some((given, fill(&frame.variables[index], value).clone()));
+        *last = Some((given, value.clone()));
+        // Validation speaks for every call of a module, so only a variable's own rules see its value.
+        let any = || {
+            Value::unknown(variable.ty.without_optionals())
+                .with_marks(declared_marks(variable.sensitive, variable.ephemeral))
+        };
+        fill(&frame.variables[index], if self.run.is_validating() { any() } else { value.clone() });
         if variable.validations.is_empty() {
             return Ok(());
         }
         let mut verdict = Verdict::new();
-        let found = self.judge(&variable.validations, &mut verdict, |message, rule| {
-            let rule = self.run.config.sources.describe(rule.header);
-            let detail = format!("{message}\n\nThe validation rule is at {rule}.");
-            Diagnostic::error("Invalid value for variable", detail).at(span)
-        });
+        let found =
+            self.with_this(&value).judge(&variable.validations, &mut verdict, |message, rule| {
+                let rule = self.run.config.sources.describe(rule.header);
+                let detail = format!("{message}\n\nThe validation rule is at {rule}.");
+                Diagnostic::error("Invalid value for variable", detail).at(span)
+            });
         self.run.checks.record(
             id,
             frame.address.qualify(format_args!("var.{}", variable.name)),

@@ -10,7 +10,7 @@ use terrane_hcl::Diagnostic;
 use terrane_plan::{Action, Change, Goal, Reason};
 use terrane_provider::propose_read;
 use terrane_state::Object;
-use terrane_value::Value;
+use terrane_value::{Marks, Value};
 
 use super::imports::Wanted;
 use super::{Job, Planner};
@@ -172,7 +172,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .filter(|provisioner| will_run(provisioner.on_destroy)),
         )?;
-        Ok(after)
+        Ok(if action.is_replace() { as_replacement_is_read(&after, config) } else { after })
     }
 
     fn plan_data(
@@ -310,6 +310,19 @@ impl<'a> Planner<'a> {
             }
         }
     }
+}
+
+/// Terraform leaves the schema's marks off a replacement until the apply, and plans that read it
+/// show so. We follow it only for unknown values, which have no secret to show.
+fn as_replacement_is_read(after: &Value, config: &Value) -> Value {
+    fn unmark_unknown(value: &Value) -> Value {
+        match value.is_known() {
+            true if value.deep_marks().is_empty() => value.clone(),
+            true => value.map_children(unmark_unknown),
+            false => value.unmarked(),
+        }
+    }
+    unmark_unknown(after).with_marks_at(Marks::SENSITIVE, &config.paths_marked(Marks::SENSITIVE))
 }
 
 pub fn check_destroyable(prepared: &Prepared<'_>, address: &ResourceInstance) -> Outcome {

@@ -52,7 +52,7 @@ fn a_request_whose_reply_was_lost_counts_once() {
     let team = Team::in_bucket();
     let mut seen = std::collections::HashSet::new();
     team.server.inject(move |storage, request| {
-        let is_first = seen.insert((request.method().clone(), request.uri().clone()));
+        let is_first = seen.insert((request.method().clone(), request.uri().to_string()));
         is_first.then(|| storage.forward(request)).map(|_| 503)
     });
     team.ok(APPLY);

@@ -52,7 +52,8 @@ fn a_package_that_fails_a_check_leaves_nothing() {
     fn publish(project: &mut Project, files: &[(&str, &str)]) {
         project.registry.provider_from("widget", "1.0.0", zip(files));
     }
-    let cases: [(fn(&mut Project), &str); 7] = [
+    type Tamper = fn(&mut Project);
+    let cases: [(Tamper, &str); 7] = [
         (
             |p| file(p, "PLATFORM.zip", package("widget", "1.0.0", "other")),
             "checksum that was announced",
