@@ -1,6 +1,6 @@
 //! The workspaces under one prefix of a bucket.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io};
 
 use crate::objects::{ABSENT, Encryption, Objects};
@@ -20,14 +20,22 @@ pub struct Bucket {
 }
 
 impl Bucket {
-    /// Checks the settings and finds the credentials, but sends nothing.
+    /// Checks the settings and finds the credentials, but sends nothing. The same settings give the
+    /// same bucket again, so that one command asks for one token.
     pub fn new(mut settings: Settings) -> io::Result<Self> {
+        static OPENED: Mutex<Vec<(Settings, Bucket)>> = Mutex::new(Vec::new());
         settings.fill_from_environment();
-        Ok(Self {
+        let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, bucket)) = opened.iter().find(|(same, _)| *same == settings) {
+            return Ok(bucket.clone());
+        }
+        let bucket = Self {
             encryption: Arc::new(Encryption::new(&settings)?),
             objects: Arc::new(Objects::new(&settings)?),
             prefix: clean(&settings.prefix),
-        })
+        };
+        opened.push((settings, bucket.clone()));
+        Ok(bucket)
     }
 
     /// The workspaces that have a state.

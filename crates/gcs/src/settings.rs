@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 /// The arguments of a `backend "gcs"` block. An empty text is unset.
+#[derive(PartialEq)]
 pub struct Settings {
     pub bucket: String,
     pub prefix: String,

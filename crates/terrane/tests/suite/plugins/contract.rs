@@ -114,8 +114,17 @@ fn ephemeral_resources_close_after_their_last_user(binary: &str) {
     assert_eq!(folder.calls("open close"), ["open first", "close first"]);
     let applied = folder.succeeds("apply -no-color p");
     let write = "write a private=planned password=secret-late token=secret-first module=-";
+    // Terraform closes them in either order once their users are done.
+    let with_closes_ordered = |mut calls: Vec<String>| {
+        let start =
+            calls.iter().rposition(|call| !call.starts_with("close")).map_or(0, |last| last + 1);
+        if binary != crate::sandbox::TERRANE {
+            calls[start..].sort_by_key(|call| call == "close first");
+        }
+        calls
+    };
     assert_eq!(
-        folder.calls("open write close"),
+        with_closes_ordered(folder.calls("open write close")),
         ["open first", "open late", write, "close late", "close first"]
     );
     assert!(applied.stdout.contains("ephemeral.fake_token.late[0]: Opening...\n"), "{applied:?}");
@@ -124,7 +133,7 @@ fn ephemeral_resources_close_after_their_last_user(binary: &str) {
     folder.sandbox.write("main.tf", config);
     folder.plan();
     folder.succeeds("apply p");
-    let calls = folder.calls("open delete close");
+    let calls = with_closes_ordered(folder.calls("open delete close"));
     assert_eq!([&calls[0], &calls[calls.len() - 1]], ["open first", "close first"]);
 }
 
