@@ -1,7 +1,10 @@
 //! Chores of the project that need tools which building and testing it do not.
 
+mod discovery;
 mod parity;
+mod schemas;
 mod shapes;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -10,12 +13,14 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "usage: cargo xtask COMMAND
 
   parity [FILTER...]  run the tests that need Terraform, OpenTofu and providers; micromamba installs them
+  schemas             regenerate crates/cloud/schemas.txt from Google's discovery documents
   shapes              regenerate crates/google/shapes.txt from the official Google provider";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let outcome = match arguments.as_slice() {
         [command, filters @ ..] if command == "parity" => parity::test(filters),
+        [command] if command == "schemas" => schemas::regenerate(),
         [command] if command == "shapes" => shapes::regenerate(),
         _ => Err(USAGE.into()),
     };

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::kind::{Api, Kind, collection_of, relative};
-use crate::refusal::Result;
-use crate::store::{Record, View};
+use crate::refusal::{Refusal, Result};
+use crate::schema::{self, Field, Reader};
+use crate::store::{Record, Tx, View};
 
 /// The project that a URL names. Both parts are empty when it names none.
 #[derive(Clone, Default)]
@@ -27,6 +28,8 @@ impl Project {
 }
 
 pub struct Call {
+    /// The API that was called, which may be another version than the kind's own.
+    pub api: &'static Api,
     pub kind: &'static Kind,
     /// The root of the API version that was called.
     pub root: &'static str,
@@ -50,6 +53,35 @@ impl Call {
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.query.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// A parameter without which the request makes no sense.
+    pub fn required(&self, name: &str) -> Result<&str> {
+        let absent = || Refusal::invalid(format!("Required parameter: {name}")).reason("required");
+        self.parameter(name).ok_or_else(absent)
+    }
+
+    /// The body of a custom method, read as the API's `schema` with `declared` laid over it.
+    pub fn read(
+        &self,
+        view: &View,
+        schema: &'static str,
+        declared: &'static [Field],
+    ) -> Result<Value> {
+        let fields = self.api.fields(schema, declared);
+        let reader = Reader { view, api: self.api, project: &self.project };
+        let mut body = reader.object(fields, &self.body, "")?;
+        schema::complete(fields, &mut body, "")?;
+        Ok(body)
+    }
+
+    /// An object of the call's kind, as the version that was called shows it.
+    pub fn show(&self, tx: &Tx, record: Record) -> Result<Value> {
+        let mut body = self.kind.show(tx, record)?;
+        if !self.root.contains("beta") {
+            schema::drop_beta(self.kind.all_fields(), &mut body, "")?;
+        }
+        Ok(body)
     }
 
     /// The object in the body of a create or update request.

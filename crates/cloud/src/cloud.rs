@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
-use crate::services::storage::ObjectCall;
+
 use crate::store::{self, Record, Surroundings, Tx};
-use crate::{Fact, Object, Options, StoreError, services};
+use crate::{Fact, Object, Options, StoreError, caller, services};
 
 /// The header that carries a request's origin: any text, percent-encoded.
 pub const ORIGIN_HEADER: &str = "x-terrane-origin";
@@ -39,11 +39,17 @@ impl Cloud {
 
     /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
     pub fn handle(&self, request: Request<Vec<u8>>) -> Response<Vec<u8>> {
-        let reply = match ObjectCall::of(&request) {
-            Some(call) => self.transfer(&request, &call),
-            None => self.answer(&request).map(|body| json_response(&body)),
-        };
-        reply.unwrap_or_else(|refusal| {
+        self.respond(&request, false)
+    }
+
+    /// Answers a request that describes what already exists in Google's cloud. Its objects are
+    /// stored past the rules, with the ids and addresses that it gives.
+    pub fn load(&self, request: Request<Vec<u8>>) -> Response<Vec<u8>> {
+        self.respond(&request, true)
+    }
+
+    fn respond(&self, request: &Request<Vec<u8>>, loading: bool) -> Response<Vec<u8>> {
+        self.answer(request, loading).unwrap_or_else(|refusal| {
             let envelope = router::api(request.uri()).map_or(Envelope::Both, |api| api.envelope);
             let status = refusal.code;
             let mut response = json_response(&refusal.into_body(envelope));
@@ -68,27 +74,22 @@ impl Cloud {
         self.read(|tx| tx.reliances(origin))
     }
 
-    fn answer(&self, request: &Request<Vec<u8>>) -> Result<Value> {
-        let route = Route::of(request)?;
-        let origin = origin(request)?;
+    fn answer(&self, request: &Request<Vec<u8>>, loading: bool) -> Result<Response<Vec<u8>>> {
+        let (origin, caller) = (origin(request)?, caller::named_in(request.headers())?);
         self.lock().transact(|connection, surroundings| {
-            // What springs into being has no origin, and stays even if the request is refused.
-            let anonymous = Tx::new(connection, surroundings, None);
-            let (call, handler) = anonymous.attempt(|| route.resolve(&anonymous))?;
-            let tx = Tx::new(connection, surroundings, origin.as_deref());
-            let reply = tx.attempt(|| handler(&tx, &call));
-            tx.keep_reliances()?;
-            let mut reply = reply?;
-            (call.kind.api.convert)(call.root, &mut reply);
-            Ok(reply)
-        })
-    }
-
-    fn transfer(&self, request: &Request<Vec<u8>>, call: &ObjectCall) -> Result<Response<Vec<u8>>> {
-        let origin = origin(request)?;
-        self.lock().transact(|connection, surroundings| {
-            let tx = Tx::new(connection, surroundings, origin.as_deref());
-            let reply = tx.attempt(|| call.answer(&tx));
+            let tx =
+                Tx::new(connection, surroundings, origin.as_deref()).by(caller.as_deref(), loading);
+            let reply = tx
+                .attempt(|| services::transfer(&tx, request).transpose())
+                .transpose()
+                .unwrap_or_else(|| {
+                    let route = Route::of(request)?;
+                    // What springs into being has no origin, and stays even if the request is refused.
+                    let anonymous = Tx::new(connection, surroundings, None);
+                    let (call, method) =
+                        anonymous.attempt(|| anonymous.as_google(|| route.resolve(&anonymous)))?;
+                    Ok(json_response(&tx.attempt(|| router::dispatch(&tx, &call, method))?))
+                });
             tx.keep_reliances()?;
             reply
         })
@@ -145,11 +146,12 @@ fn origin(request: &Request<Vec<u8>>) -> Result<Option<String>> {
     }
 }
 
-fn describe(tx: &Tx, mut record: Record) -> store::Result<Object> {
-    if let Some(kind) = services::kind_named(&record.kind) {
-        (kind.render)(tx, &mut record)?;
-    }
+fn describe(tx: &Tx, record: Record) -> store::Result<Object> {
     let elements = tx.elements(&record.name)?;
-    let Record { name, kind, body, origin, changed_by, .. } = record;
+    let Record { name, kind, origin, changed_by, .. } = record.clone();
+    let body = match services::kind_named(&kind) {
+        Some(kind) => kind.show(tx, record)?,
+        None => record.body,
+    };
     Ok(Object { name, kind, body, origin, changed_by, elements })
 }

@@ -1,17 +1,30 @@
 //! The vocabulary in which a service declares itself.
 
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
-use http::Method as Verb;
+use http::{Method as Verb, Request, Response};
 use serde_json::Value;
 
 use crate::call::{Call, Project};
+pub use crate::draft::Draft;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::schema::Field;
 use crate::store::{self, Index, Record, Tx, View};
+use crate::table;
 
 /// One of Google's APIs: the conventions that all its kinds share.
 pub struct Api {
     pub host: &'static str,
+    /// The API's part of the table of schemas, when that is not named as its host is.
+    pub schemas: &'static str,
+    /// The package of its protocol buffers, without the version: `google.cloud.kms`.
+    pub package: &'static str,
+    /// Whether a project must have enabled the API.
+    pub must_be_enabled: bool,
+    /// Whether an id may hold a slash, which stays written as `%2F`.
+    pub slashes_in_ids: bool,
     /// The path before a resource name, one for each version.
     pub roots: &'static [&'static str],
     pub kinds: &'static [&'static Kind],
@@ -26,6 +39,10 @@ pub struct Api {
     pub etag: fn(u64) -> String,
     /// Runs before any request that names the project, to make what the API gives every project.
     pub prepare: fn(&Tx, &Project) -> Result<()>,
+    /// The id or number of the project of a request whose URL names none.
+    pub project_of: fn(&View, &Call) -> Result<Option<String>>,
+    /// Answers the requests that do not fit the declared methods, and gives `None` for the rest.
+    pub transfer: Transfer,
     /// Adds the fields that the API gives to each new object.
     pub stamp: fn(&View, &mut Draft),
     /// The reply to a change: the object, or an operation.
@@ -33,6 +50,8 @@ pub struct Api {
     /// Turns a stored form into that of the version under the given root.
     pub convert: fn(&str, &mut Value),
 }
+
+pub type Transfer = fn(&Tx, &Request<Vec<u8>>) -> Option<Result<Response<Vec<u8>>>>;
 
 pub struct Paging {
     pub size_parameter: &'static str,
@@ -56,6 +75,10 @@ impl Api {
     pub const fn new(host: &'static str, kinds: &'static [&'static Kind]) -> Self {
         Self {
             host,
+            schemas: "",
+            package: "",
+            must_be_enabled: true,
+            slashes_in_ids: false,
             roots: &["v1"],
             kinds,
             envelope: Envelope::Status,
@@ -65,13 +88,31 @@ impl Api {
             paging: Paging::sized(100, 100),
             etag: |id| BASE64_STANDARD.encode(id.to_be_bytes()),
             prepare: |_, _| Ok(()),
+            project_of: |_, _| Ok(None),
+            transfer: |_, _| None,
             stamp: |_, _| {},
             answer: |tx, call, change, record| match change {
-                Change::Created | Change::Updated => call.kind.show(tx, record),
+                Change::Created | Change::Updated => call.show(tx, record),
                 Change::Deleted => Ok(serde_json::json!({})),
             },
             convert: |_, _| {},
         }
+    }
+
+    /// `compute` for `compute.googleapis.com`.
+    pub fn short_name(&self) -> &'static str {
+        self.host.split('.').next().unwrap_or_default()
+    }
+
+    /// The fields of one of the API's schemas, with `declared` laid over them.
+    pub fn fields(&self, schema: &'static str, declared: &'static [Field]) -> &'static [Field] {
+        type Key = (&'static str, &'static str, usize, usize);
+        static REFINED: LazyLock<Mutex<HashMap<Key, &[Field]>>> = LazyLock::new(Mutex::default);
+        let api = if self.schemas.is_empty() { self.short_name() } else { self.schemas };
+        let key = (api, schema, declared.as_ptr().addr(), declared.len());
+        REFINED.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(|| {
+            table::refine(table::find(api, schema).map_or(&[], table::Schema::fields), declared)
+        })
     }
 
     pub fn full_name(&self, relative: &str) -> String {
@@ -111,19 +152,27 @@ pub struct Kind {
     pub api: &'static Api,
     /// The name of its schema in Google's discovery document.
     pub name: &'static str,
-    /// The collection, with `*` for each id: `projects/*/global/networks`.
+    /// The collection, with `*` for each id and `|` between alternatives:
+    /// `projects/*/global/networks`, `folders|organizations/*/policies`.
     pub path: &'static str,
+    /// What its permissions start with, when that is not as in `compute.networks`: the names of the
+    /// API and the collection.
+    pub permissions: &'static str,
+    pub grade: Grade,
     /// The kind of the object that holds the collection, when that must exist.
     pub parent: Option<&'static Kind>,
+    /// Whether an object keeps its parent from being deleted. Otherwise it is deleted with it.
+    pub holds_parent: bool,
     /// Whether `projects/-` may stand for the project of an object.
     pub any_project: bool,
+    /// What is laid over the fields of Google's schema. Use [`Kind::all_fields`] for the result.
     pub fields: &'static [Field],
     pub methods: &'static [Method],
     /// The member of a create or patch request that holds the object, when it is not the body.
     pub wrapper: Option<&'static str>,
     pub lock: Option<Lock>,
     /// Reads and checks the id that a create request asks for.
-    pub identify: fn(&Call) -> Result<String>,
+    pub identify: fn(&View, &Call) -> Result<String>,
     /// The full name that a request means, which may be an alias.
     pub locate: fn(&View, &Call) -> Result<String>,
     /// Checks a new or changed object and fills in what Google computes.
@@ -138,6 +187,16 @@ pub struct Kind {
     /// The refusals for an object that is absent or already there, given its name.
     pub missing: fn(&str) -> Refusal,
     pub duplicate: fn(&str) -> Refusal,
+    /// The refusal to delete an object, given its name and that of one that holds it.
+    pub in_use: fn(&Kind, &str, &str) -> Refusal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grade {
+    /// The kind's rules are checked.
+    Enforced,
+    /// Objects are kept or computed, and checked for their fields' types at most.
+    Stored,
 }
 
 /// A field that changes with every write and guards against lost updates.
@@ -153,13 +212,16 @@ impl Kind {
             api,
             name,
             path,
+            permissions: "",
+            grade: Grade::Enforced,
             parent: None,
+            holds_parent: false,
             any_project: false,
             fields: &[],
             methods: &[],
             wrapper: None,
             lock: None,
-            identify: |call| Ok(text(&call.body["name"]).to_owned()),
+            identify: |_, call| Ok(text(&call.body["name"]).to_owned()),
             locate: |_, call| Ok(call.name()),
             rules: |_, _| Ok(()),
             index: |_, _, _| {},
@@ -168,6 +230,25 @@ impl Kind {
             render: |_, _| Ok(()),
             missing: |name| Refusal::not_found(format!("Resource '{name}' was not found.")),
             duplicate: |name| Refusal::already_exists(format!("Resource '{name}' already exists.")),
+            in_use: |kind, name, holder| {
+                let noun = kind.name.to_lowercase();
+                let why =
+                    format!("The {noun} resource '{name}' is already being used by '{holder}'");
+                Refusal::precondition(why).reason("resourceInUseByAnotherResource")
+            },
+        }
+    }
+
+    pub fn all_fields(&self) -> &'static [Field] {
+        self.api.fields(self.name, self.fields)
+    }
+
+    /// The permission for `verb` on this kind. A verb with dots is a whole permission.
+    pub fn permission(&self, verb: &str) -> String {
+        match self.permissions {
+            _ if verb.contains('.') => verb.to_owned(),
+            "" => format!("{}.{}.{verb}", self.api.short_name(), last_segment(self.path)),
+            start => format!("{start}.{verb}"),
         }
     }
 
@@ -177,8 +258,11 @@ impl Kind {
     }
 
     /// The body that a client sees.
-    pub fn show(&self, tx: &Tx, mut record: Record) -> Result<Value> {
+    pub fn show(&self, tx: &Tx, mut record: Record) -> store::Result<Value> {
         (self.render)(tx, &mut record)?;
+        if let Some(body) = record.body.as_object_mut() {
+            body.retain(|name, _| !name.starts_with(crate::draft::PRIVATE));
+        }
         Ok(record.body)
     }
 }
@@ -192,38 +276,44 @@ pub struct Method {
     /// What follows the name in the URL, such as `:access` or `/wait`.
     pub suffix: &'static str,
     pub handler: Handler,
+    permission: Option<&'static str>,
 }
 
 impl Method {
     pub const fn object(verb: Verb, suffix: &'static str, handler: Handler) -> Self {
-        Self { verb, on_object: true, suffix, handler }
+        Self { verb, on_object: true, suffix, handler, permission: None }
     }
 
     pub const fn collection(verb: Verb, handler: Handler) -> Self {
-        Self { verb, on_object: false, suffix: "", handler }
-    }
-}
-
-/// An object on its way into the store.
-pub struct Draft<'a> {
-    pub kind: &'static Kind,
-    pub project: &'a Project,
-    pub name: &'a str,
-    /// The object with which this one is deleted.
-    pub owner: Option<&'a str>,
-    pub body: Value,
-    /// The body that it replaces.
-    pub old: Option<&'a Value>,
-}
-
-impl Draft<'_> {
-    /// Refuses the value of a field at the top of the body.
-    pub fn refuse<T>(&self, field: &str, why: impl std::fmt::Display) -> Result<T> {
-        Err(Refusal::field(field, &self.body[field], why))
+        Self { verb, on_object: false, suffix: "", handler, permission: None }
     }
 
-    pub fn has(&self, field: &str) -> bool {
-        !self.body[field].is_null()
+    /// A custom method of the collection.
+    pub const fn on_collection(verb: Verb, suffix: &'static str, handler: Handler) -> Self {
+        Self { verb, on_object: false, suffix, handler, permission: None }
+    }
+
+    /// The verb of the permission that a named caller needs, or a whole permission, when it is not
+    /// the method's name. With an empty one the handler decides.
+    pub const fn needs(mut self, permission: &'static str) -> Self {
+        self.permission = Some(permission);
+        self
+    }
+
+    /// What a named caller needs: the verb of a permission, a whole one, or nothing.
+    pub fn permission(&self) -> &'static str {
+        self.permission.unwrap_or_else(|| self.name())
+    }
+
+    pub fn name(&self) -> &'static str {
+        match (self.suffix.get(1..), self.verb.as_str(), self.on_object) {
+            (Some(custom), ..) => custom,
+            (_, "GET", true) => "get",
+            (_, "GET", false) => "list",
+            (_, "DELETE", _) => "delete",
+            (_, "POST", false) => "create",
+            _ => "update",
+        }
     }
 }
 
@@ -249,6 +339,36 @@ pub fn text(value: &Value) -> &str {
 /// The items of a field, none when the field is unset.
 pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The entries of a map, none when the field is unset.
+pub fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+}
+
+/// Reads a duration as JSON carries it: `3.5s`.
+pub fn duration(text: &str) -> Option<jiff::SignedDuration> {
+    jiff::SignedDuration::try_from_secs_f64(text.strip_suffix('s')?.parse().ok()?).ok()
+}
+
+/// An integer field, whether JSON carries it as a number or as text.
+pub fn int(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
+}
+
+/// Adds an item to a list that may be unset.
+pub fn push(list: &mut Value, item: Value) {
+    match list {
+        Value::Array(items) => items.push(item),
+        _ => *list = vec![item].into(),
+    }
+}
+
+/// Gives a field a value if it is unset.
+pub fn or_default(field: &mut Value, value: impl Into<Value>) {
+    if field.is_null() {
+        *field = value.into();
+    }
 }
 
 pub fn unset(object: &mut Value, field: &str) -> Option<Value> {

@@ -9,9 +9,15 @@
 //! declarations, with each kind's defaults and rules; `store` is the only code that speaks SQL.
 
 mod call;
+mod caller;
 mod cloud;
+mod draft;
+mod guards;
 mod kind;
+mod labels;
+mod links;
 mod listing;
+mod long_running;
 mod options;
 mod policy;
 mod provenance;
@@ -21,10 +27,12 @@ mod router;
 mod schema;
 mod services;
 mod store;
+mod table;
 #[cfg(test)]
 mod tests;
 mod update;
 
+pub use caller::token_for;
 pub use cloud::{Cloud, ORIGIN_HEADER};
 pub use options::Options;
 pub use provenance::{Fact, Object};

@@ -13,7 +13,7 @@ pub const LIST: Method = Method::collection(Verb::GET, |tx, call| {
     let mut page = Page::new(call)?;
     let after = page.after.clone();
     tx.scan(&call.collection, call.kind.api.paging.newest_first, &after, |position, record| {
-        Ok::<_, Refusal>(page.offer(position, call.kind.show(tx, record)?))
+        Ok::<_, Refusal>(page.offer(position, call.show(tx, record)?))
     })?;
     Ok(page.finish())
 });
@@ -70,7 +70,7 @@ impl<'a> Page<'a> {
 
     /// Returns whether the page wants to see more.
     fn offer(&mut self, position: String, mut object: Value) -> bool {
-        (self.call.kind.api.convert)(self.call.root, &mut object);
+        (self.call.api.convert)(self.call.root, &mut object);
         if self.filter.iter().all(|term| term.admits(&object)) {
             self.has_more = self.items.len() == self.size;
             if !self.has_more {

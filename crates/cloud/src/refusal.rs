@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use crate::store::StoreError;
 
+const STORE_FAILURE: &str = "storeFailure";
+
 pub type Result<T> = std::result::Result<T, Refusal>;
 
 /// The members that an API's errors have besides `code` and `message`.
@@ -24,7 +26,9 @@ pub struct Refusal {
     reason: &'static str,
     message: String,
     /// The path and value of the field at fault. Each envelope words these in its own way.
-    field: Option<(String, String)>,
+    field: Option<Box<(String, String)>>,
+    domain: &'static str,
+    details: Vec<Value>,
 }
 
 impl Refusal {
@@ -34,7 +38,15 @@ impl Refusal {
         reason: &'static str,
         why: impl Display,
     ) -> Self {
-        Self { code, status, reason, message: why.to_string(), field: None }
+        Self {
+            code,
+            status,
+            reason,
+            message: why.to_string(),
+            field: None,
+            domain: "global",
+            details: Vec::new(),
+        }
     }
 
     pub fn invalid(why: impl Display) -> Self {
@@ -44,7 +56,7 @@ impl Refusal {
     /// A fault in the body's field at `path`.
     pub fn field(path: impl Display, value: &Value, why: impl Display) -> Self {
         let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        Self { field: Some((path.to_string(), value)), ..Self::invalid(why) }
+        Self { field: Some(Box::new((path.to_string(), value))), ..Self::invalid(why) }
     }
 
     /// A fault in a part of the URL.
@@ -55,6 +67,10 @@ impl Refusal {
 
     pub fn precondition(why: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "FAILED_PRECONDITION", "failedPrecondition", why)
+    }
+
+    pub fn unauthenticated(why: impl Display) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "UNAUTHENTICATED", "authError", why)
     }
 
     pub fn forbidden(why: impl Display) -> Self {
@@ -86,13 +102,28 @@ impl Refusal {
         Self::new(StatusCode::NOT_IMPLEMENTED, "UNIMPLEMENTED", "notImplemented", why)
     }
 
+    pub fn is_store_failure(&self) -> bool {
+        self.reason == STORE_FAILURE
+    }
+
     pub fn reason(self, reason: &'static str) -> Self {
         Self { reason, ..self }
     }
 
+    pub fn domain(self, domain: &'static str) -> Self {
+        Self { domain, ..self }
+    }
+
+    /// Adds one of the messages of `google.rpc`, such as `ErrorInfo`.
+    pub fn detail(mut self, message: &str, mut fields: Value) -> Self {
+        fields["@type"] = format!("type.googleapis.com/google.rpc.{message}").into();
+        self.details.push(fields);
+        self
+    }
+
     pub fn into_body(self, envelope: Envelope) -> Value {
-        let Self { code, status, reason, message, field } = self;
-        let (reason, message) = match field {
+        let Self { code, status, reason, message, field, domain, details } = self;
+        let (reason, message) = match field.map(|field| *field) {
             None => (reason, message),
             Some((path, value)) if envelope == Envelope::Errors => (
                 "invalid",
@@ -103,10 +134,13 @@ impl Refusal {
         };
         let mut error = json!({"code": code.as_u16(), "message": message});
         if envelope != Envelope::Status {
-            error["errors"] = json!([{"domain": "global", "reason": reason, "message": message}]);
+            error["errors"] = json!([{"domain": domain, "reason": reason, "message": message}]);
         }
-        if envelope != Envelope::Errors {
+        if envelope != Envelope::Errors || !details.is_empty() {
             error["status"] = status.into();
+        }
+        if !details.is_empty() {
+            error["details"] = details.into();
         }
         json!({"error": error})
     }
@@ -115,7 +149,7 @@ impl Refusal {
 /// Clients retry a 500 for minutes, so a failing store answers 400.
 impl From<StoreError> for Refusal {
     fn from(error: StoreError) -> Self {
-        Self::precondition(error).reason("storeFailure")
+        Self::precondition(error).reason(STORE_FAILURE)
     }
 }
 

@@ -4,13 +4,13 @@ use http::Method as Verb;
 use serde_json::Value;
 
 use crate::call::{Call, Project};
-use crate::kind::{Change, Draft, Kind, Method, relative, text};
+use crate::kind::{Change, Draft, Kind, Method, collection_of, relative, text};
 use crate::refusal::{Refusal, Result};
-use crate::schema::{self, Reader, Type};
+use crate::schema::{self, Reader};
 use crate::store::{Index, Record, Tx};
-use crate::update;
+use crate::{draft, labels, links, services, update};
 
-pub const GET: Method = Method::object(Verb::GET, "", |tx, c| c.kind.show(tx, c.target(tx)?));
+pub const GET: Method = Method::object(Verb::GET, "", |tx, c| c.show(tx, c.target(tx)?));
 pub const CREATE: Method = Method::collection(Verb::POST, create);
 pub const DELETE: Method = Method::object(Verb::DELETE, "", delete);
 
@@ -25,20 +25,28 @@ pub const MASKED_PATCH: Method = Method::object(Verb::PATCH, "", |tx, call| {
     let in_body = call.body["updateMask"].as_str().filter(|mask| !mask.is_empty());
     let mask = (call.parameter("updateMask").or(in_body))
         .ok_or_else(|| Refusal::invalid("An update mask is required."))?;
-    overlay(tx, call, |body, input| update::mask(call.kind.fields, body, &input, mask))
+    overlay(tx, call, |body, input| update::mask(call.kind.all_fields(), body, &input, mask))
 });
 
 pub const PUT: Method = Method::object(Verb::PUT, "", |tx, call| {
     overlay(tx, call, |body, input| {
-        update::replace(call.kind.fields, body, input);
+        update::replace(call.kind.all_fields(), body, input);
         Ok(())
     })
 });
 
-fn create(tx: &Tx, call: &Call) -> Result<Value> {
-    let name = format!("{}/{}", call.collection, (call.kind.identify)(call)?);
-    let record = insert(tx, call.kind, &call.project, &name, None, call.input())?;
-    (call.kind.api.answer)(tx, call, Change::Created, record)
+pub fn create(tx: &Tx, call: &Call) -> Result<Value> {
+    let parent = call.parent(tx)?.map(|parent| parent.name);
+    let id = (call.kind.identify)(tx, call)?;
+    let collection = match &parent {
+        // The URL may name the parent by an alias.
+        Some(parent) => format!("{parent}/{}", crate::kind::last_segment(&call.collection)),
+        None => call.collection.clone(),
+    };
+    let owner = parent.as_deref().filter(|_| !call.kind.holds_parent);
+    let record =
+        insert(tx, call.kind, &call.project, &format!("{collection}/{id}"), owner, call.input())?;
+    (call.api.answer)(tx, call, Change::Created, record)
 }
 
 /// Creates an object by the rules of its kind, for a client or for the cloud itself.
@@ -53,14 +61,26 @@ pub fn insert(
     if tx.rival(name)? {
         return Err((kind.duplicate)(&project.shown(kind.api, name)));
     }
-    let mut body = Reader { view: tx, api: kind.api, project }.object(kind.fields, input, "")?;
-    schema::complete(kind.fields, &mut body, "")?;
+    let fields = kind.all_fields();
+    let mut body = Reader { view: tx, api: kind.api, project }.object(fields, input, "")?;
+    schema::complete(fields, &mut body, "")?;
     let mut draft = Draft { kind, project, name, owner, body, old: None };
+    let given = outputs(&draft);
     (kind.api.stamp)(tx, &mut draft);
-    save(tx, draft)
+    update::merge(&mut draft.body, given.clone());
+    store(tx, draft, given)
 }
 
-fn overlay(
+/// The fields that Google sets, which only a load can give.
+fn outputs(draft: &Draft) -> Value {
+    // These follow from the object's name, and clients keep them in other spellings.
+    let derived = ["name", "selfLink", "region", "zone", "kind"];
+    let fields = draft.kind.all_fields().iter().filter(|f| f.output && !derived.contains(&f.name));
+    fields.filter_map(|field| Some((field.name, draft.body.get(field.name)?.clone()))).collect()
+}
+
+/// Lays the request's object over the stored one with `apply`, under the kind's lock.
+pub fn overlay(
     tx: &Tx,
     call: &Call,
     apply: impl FnOnce(&mut Value, Value) -> Result<()>,
@@ -70,11 +90,11 @@ fn overlay(
         if let Some(lock) = &kind.lock {
             check_lock(kind, body, text(&call.input()[lock.field]))?;
         }
-        let old = body.clone();
+        let (old, fields) = (body.clone(), kind.all_fields());
         let reader = Reader { view: tx, api: kind.api, project };
-        apply(body, reader.object(kind.fields, call.input(), "")?)?;
-        schema::complete(kind.fields, body, "")?;
-        match kind.fields.iter().find(|field| field.fixed && body[field.name] != old[field.name]) {
+        apply(body, reader.object(fields, call.input(), "")?)?;
+        schema::complete(fields, body, "")?;
+        match fields.iter().find(|field| field.fixed && body[field.name] != old[field.name]) {
             Some(field) => {
                 Err(Refusal::field(field.name, &body[field.name], "It cannot be changed."))
             }
@@ -85,13 +105,22 @@ fn overlay(
 
 /// Edits the object that `call` names, and holds the result to the rules of its kind.
 pub fn change(tx: &Tx, call: &Call, edit: impl FnOnce(&mut Value) -> Result<()>) -> Result<Value> {
-    let old = call.target(tx)?;
+    let record = revise(tx, call.kind, &call.project, &call.target(tx)?, edit)?;
+    (call.api.answer)(tx, call, Change::Updated, record)
+}
+
+/// Edits any object, and holds the result to the rules of its kind.
+pub fn revise(
+    tx: &Tx,
+    kind: &'static Kind,
+    project: &Project,
+    old: &Record,
+    edit: impl FnOnce(&mut Value) -> Result<()>,
+) -> Result<Record> {
     let mut body = old.body.clone();
     edit(&mut body)?;
-    let Call { kind, project, .. } = call;
     let owner = old.owner.as_deref();
-    let draft = Draft { kind, project, name: &old.name, owner, body, old: Some(&old.body) };
-    (kind.api.answer)(tx, call, Change::Updated, save(tx, draft)?)
+    save(tx, Draft { kind, project, name: &old.name, owner, body, old: Some(&old.body) })
 }
 
 /// Refuses a request whose etag or fingerprint is not that of `body`.
@@ -105,9 +134,23 @@ pub fn check_lock(kind: &Kind, body: &Value, given: &str) -> Result<()> {
 }
 
 /// Applies the kind's rules to a draft and stores it.
-pub fn save(tx: &Tx, mut draft: Draft) -> Result<Record> {
+pub fn save(tx: &Tx, draft: Draft) -> Result<Record> {
+    store(tx, draft, Value::Object(Default::default()))
+}
+
+/// `kept` is laid over what the rules compute.
+fn store(tx: &Tx, mut draft: Draft, kept: Value) -> Result<Record> {
     let kind = draft.kind;
-    (kind.rules)(tx, &mut draft)?;
+    draft.release();
+    if !tx.is_loading() {
+        labels::check("labels", &draft.body["labels"])?;
+    }
+    match (kind.rules)(tx, &mut draft) {
+        // What is loaded exists in Google's cloud, whatever our rules make of it.
+        Err(refusal) if tx.is_loading() && !refusal.is_store_failure() => {}
+        outcome => outcome?,
+    }
+    update::merge(&mut draft.body, kept);
     if let Some(lock) = &kind.lock {
         draft.body[lock.field] = (kind.api.etag)(tx.next_id()).into();
     }
@@ -119,31 +162,39 @@ pub fn save(tx: &Tx, mut draft: Draft) -> Result<Record> {
 /// Stores an object as it is, past the rules of its kind.
 pub fn put(tx: &Tx, kind: &Kind, name: &str, owner: Option<&str>, body: Value) -> Result<Record> {
     let mut index = Index::default();
-    schema::links(Type::Object(kind.fields), &body, &mut index.holds);
+    links::index(kind.all_fields(), &body, &mut index);
+    draft::index(&body, &mut index);
+    if kind.holds_parent {
+        index.holds.push(collection_of(collection_of(name)).to_owned());
+    }
     (kind.index)(name, &body, &mut index);
     Ok(tx.put(kind.full_name(), name, owner, body, &index)?)
 }
 
-fn delete(tx: &Tx, call: &Call) -> Result<Value> {
+pub fn delete(tx: &Tx, call: &Call) -> Result<Value> {
     let record = call.target(tx)?;
     if let Some(etag) = call.parameter("etag") {
         check_lock(call.kind, &record.body, etag)?;
     }
     (call.kind.before_delete)(tx, &record)?;
     remove(tx, &record.name, &record.kind)?;
-    (call.kind.api.answer)(tx, call, Change::Deleted, record)
+    (call.api.answer)(tx, call, Change::Deleted, record)
 }
 
 /// Deletes an object and all that it owns, unless something else links to any of them.
 pub fn remove(tx: &Tx, name: &str, kind: &str) -> Result<()> {
-    for (owned, kind) in tx.owned(name)? {
-        remove(tx, &owned, &kind)?;
+    let mut doomed = vec![(name.to_owned(), kind.to_owned())];
+    let mut next = 0;
+    while let Some((name, _)) = doomed.get(next) {
+        doomed.extend(tx.owned(name)?);
+        next += 1;
     }
-    if let Some(holder) = tx.holder(name)? {
-        let noun = crate::kind::last_segment(kind).to_lowercase();
-        let (name, holder) = (relative(name), relative(&holder));
-        let why = format!("The {noun} resource '{name}' is already being used by '{holder}'");
-        return Err(Refusal::precondition(why).reason("resourceInUseByAnotherResource"));
+    // They may hold each other, so holders are sought only once all are gone.
+    doomed.iter().try_for_each(|(name, _)| tx.delete(name))?;
+    for (name, kind) in doomed.iter().rev() {
+        if let (Some(holder), Some(kind)) = (tx.holder(name)?, services::kind_named(kind)) {
+            return Err((kind.in_use)(kind, relative(name), relative(&holder)));
+        }
     }
-    Ok(tx.delete(name)?)
+    Ok(())
 }

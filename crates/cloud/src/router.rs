@@ -1,6 +1,5 @@
 //! From a URL to a method of a declared kind.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use http::{Request, Uri};
@@ -8,7 +7,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use crate::call::{Call, Project};
-use crate::kind::{Api, Handler, Kind, Method};
+use crate::guards::{apis, callers};
+use crate::kind::{Api, Kind, Method, collection_of};
 use crate::refusal::{Refusal, Result};
 use crate::services::{self, APIS};
 use crate::store::Tx;
@@ -19,6 +19,7 @@ const SHARED_HOST: &str = "www.googleapis.com";
 
 /// All that can be known of a request without the store.
 pub struct Route {
+    api: &'static Api,
     kind: &'static Kind,
     method: &'static Method,
     root: &'static str,
@@ -27,12 +28,31 @@ pub struct Route {
     body: Value,
 }
 
+/// The API that a URL belongs to. Several may share a host, each under its own roots.
 pub fn api(uri: &Uri) -> Option<&'static Api> {
-    let host = uri.host()?;
-    let first_segment = uri.path().split('/').nth(1);
-    APIS.iter().copied().find(|api| {
-        host.eq_ignore_ascii_case(api.host)
-            || host == SHARED_HOST && api.host.split('.').next() == first_segment
+    let host = uri.host()?.to_ascii_lowercase();
+    let service = match host.split_once('.') {
+        _ if host == SHARED_HOST => {
+            uri.path().split('/').find(|s| !["", "upload", "download"].contains(s))?
+        }
+        Some((service, rest)) if rest == "googleapis.com" || endpoint_region(uri).is_some() => {
+            service
+        }
+        _ => return None,
+    };
+    let mut apis = APIS.iter().copied().filter(|api| api.short_name() == service);
+    apis.clone().find(|api| under_root(api, uri).is_some()).or_else(|| apis.next())
+}
+
+/// The region of a regional endpoint, `SERVICE.REGION.rep.googleapis.com`.
+pub fn endpoint_region(uri: &Uri) -> Option<&str> {
+    Some(uri.host()?.strip_suffix(".rep.googleapis.com")?.split_once('.')?.1)
+}
+
+/// The root that a URL starts with, and what follows it.
+fn under_root<'a>(api: &Api, uri: &'a Uri) -> Option<(&'static str, &'a str)> {
+    api.roots.iter().find_map(|root| {
+        Some((*root, uri.path().strip_prefix('/')?.strip_prefix(root)?.strip_prefix('/')?))
     })
 }
 
@@ -47,39 +67,36 @@ impl Route {
         let absent =
             || Refusal::unimplemented(format!("{} {host}{}", request.method(), uri.path()));
         let api = api(uri).ok_or_else(absent)?;
-        let (root, path) = (api.roots.iter())
-            .find_map(|root| {
-                let path = uri.path().strip_prefix('/')?.strip_prefix(root)?.strip_prefix('/')?;
-                Some((*root, path))
-            })
-            .ok_or_else(absent)?;
+        let (root, path) = under_root(api, uri).ok_or_else(absent)?;
         let (kind, method, name) = (api.kinds.iter())
             .flat_map(|kind| kind.methods.iter().map(move |method| (*kind, method)))
             .filter(|(_, method)| method.verb == request.method())
-            .find_map(|(kind, method)| {
+            .filter_map(|(kind, method)| {
                 let name = path.strip_suffix(method.suffix)?;
                 matches(kind.path, method.on_object, name).then_some((kind, method, name))
             })
+            // A custom method's name wins over an id that is spelled the same.
+            .min_by_key(|(.., name)| name.len())
             .ok_or_else(absent)?;
         Ok(Self {
+            api,
             kind,
             method,
             root,
-            segments: name.split('/').map(decode).collect::<Result<_>>()?,
+            segments: name.split('/').map(|segment| decode(api, segment)).collect::<Result<_>>()?,
             query: query(uri),
             body: parse_body(request.body())?,
         })
     }
 
     /// Brings into being the project, organisation or billing account that the URL names.
-    pub fn resolve(self, tx: &Tx) -> Result<(Call, Handler)> {
-        let Self { kind, method, root, mut segments, query, body } = self;
+    pub fn resolve(self, tx: &Tx) -> Result<(Call, &'static Method)> {
+        let Self { api, kind, method, root, mut segments, query, body } = self;
         let mut project = Project::default();
         if let [collection, id, ..] = segments.as_mut_slice()
             && !(id == "-" && kind.any_project && method.on_object)
             && let Some(named) = services::spring(tx, collection, id)?
         {
-            (kind.api.prepare)(tx, &named)?;
             id.clone_from(&named.id);
             project = named;
         }
@@ -87,18 +104,46 @@ impl Route {
         services::check_locations(&segments)?;
         let collection = kind.api.full_name(&segments.join("/"));
         let (verb, suffix) = (&method.verb, method.suffix);
-        Ok((
-            Call { kind, root, project, collection, id, verb, suffix, query, body },
-            method.handler,
-        ))
+        let mut call = Call { api, kind, root, project, collection, id, verb, suffix, query, body };
+        if call.project.id.is_empty()
+            && let Some(named) = (api.project_of)(tx, &call)?
+        {
+            call.project = services::spring(tx, "projects", &named)?.unwrap_or_default();
+        }
+        if !call.project.id.is_empty() {
+            (api.prepare)(tx, &call.project)?;
+        }
+        Ok((call, method))
     }
+}
+
+/// Runs a method, if the project may use the API and the caller the method.
+pub fn dispatch(tx: &Tx, call: &Call, method: &Method) -> Result<Value> {
+    if call.api.must_be_enabled && !call.project.id.is_empty() {
+        apis::require_enabled(tx, &call.project, call.api.host)?;
+    }
+    if tx.caller().is_some() && !method.permission().is_empty() {
+        let resource = match collection_of(&call.collection) {
+            _ if method.on_object => (call.kind.locate)(tx, call)?,
+            parent if parent.matches('/').count() > 2 || call.project.id.is_empty() => {
+                parent.to_owned()
+            }
+            _ => services::project_name(&call.project.id),
+        };
+        callers::require(tx, &call.kind.permission(method.permission()), &resource)?;
+    }
+    let mut reply = (method.handler)(tx, call)?;
+    (call.api.convert)(call.root, &mut reply);
+    Ok(reply)
 }
 
 /// Whether `name` is the collection `pattern` or, with `object`, one of its members.
 pub fn matches(pattern: &str, object: bool, name: &str) -> bool {
     let mut segments = name.split('/');
     let fits = pattern.split('/').chain(object.then_some("*")).all(|expected| {
-        segments.next().is_some_and(|s| if expected == "*" { is_id(s) } else { s == expected })
+        segments.next().is_some_and(|s| {
+            if expected == "*" { is_id(s) } else { expected.split('|').any(|e| e == s) }
+        })
     });
     fits && segments.next().is_none()
 }
@@ -113,14 +158,14 @@ fn is_id(segment: &str) -> bool {
     }
 }
 
-fn decode(segment: &str) -> Result<String> {
+fn decode(api: &Api, segment: &str) -> Result<String> {
     (percent_decode_str(segment).decode_utf8().ok())
-        .filter(|decoded| !decoded.contains('/'))
-        .map(Cow::into_owned)
+        .filter(|decoded| api.slashes_in_ids || !decoded.contains('/'))
+        .map(|decoded| decoded.replace('/', "%2F"))
         .ok_or_else(|| Refusal::invalid(format!("'{segment}' is not a valid part of a name.")))
 }
 
-fn parse_body(bytes: &[u8]) -> Result<Value> {
+pub fn parse_body(bytes: &[u8]) -> Result<Value> {
     if bytes.len() > MAX_BODY_BYTES {
         return Err(Refusal::too_large(format!(
             "Request payload size exceeds the limit: {MAX_BODY_BYTES} bytes."

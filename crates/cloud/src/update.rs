@@ -20,7 +20,10 @@ pub fn merge(body: &mut Value, patch: Value) {
 
 /// Every field that a client may change takes the given value, or none.
 pub fn replace(fields: &[Field], body: &mut Value, input: Value) {
-    for field in fields.iter().filter(|field| !field.fixed && !matches!(field.of, Type::Ignored)) {
+    for field in fields
+        .iter()
+        .filter(|field| !field.fixed && !field.output && !matches!(field.of, Type::Ignored))
+    {
         unset(body, field.name);
     }
     merge(body, input);
@@ -28,6 +31,10 @@ pub fn replace(fields: &[Field], body: &mut Value, input: Value) {
 
 /// Each field that the mask names takes the given value, or none.
 pub fn mask(fields: &'static [Field], body: &mut Value, input: &Value, mask: &str) -> Result<()> {
+    if mask == "*" {
+        replace(fields, body, input.clone());
+        return Ok(());
+    }
     for path in mask.split(',').map(str::trim) {
         copy(fields, body, input, path).ok_or_else(|| {
             Refusal::invalid(format!("The update mask names '{path}', which cannot be updated."))
@@ -39,6 +46,9 @@ pub fn mask(fields: &'static [Field], body: &mut Value, input: &Value, mask: &st
 fn copy(fields: &'static [Field], body: &mut Value, input: &Value, path: &str) -> Option<()> {
     let (name, rest) = path.split_once('.').map_or((path, None), |(n, rest)| (n, Some(rest)));
     let field = lookup(fields, name)?;
+    if field.output {
+        return Some(());
+    }
     let (body, input) = (&mut body[field.name], &input[field.name]);
     if rest.is_some() && body.is_null() {
         *body = json!({});
@@ -46,10 +56,10 @@ fn copy(fields: &'static [Field], body: &mut Value, input: &Value, path: &str) -
     match (field.of, rest) {
         (Type::Ignored, _) => return None,
         (_, None) => *body = input.clone(),
-        (Type::Object(fields), Some(rest)) => copy(fields, body, input, rest)?,
+
         (Type::Map(..), Some(key)) if input[key].is_null() => drop(unset(body, key)),
         (Type::Map(..), Some(key)) => body[key] = input[key].clone(),
-        (_, Some(_)) => return None,
+        (of, Some(rest)) => copy(of.fields()?, body, input, rest)?,
     }
     Some(())
 }

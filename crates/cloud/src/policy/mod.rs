@@ -23,6 +23,10 @@ pub const GET_POLICY: Method = Method::object(Verb::GET, ":getIamPolicy", get);
 pub const POST_GET_POLICY: Method = Method::object(Verb::POST, ":getIamPolicy", get);
 pub const SET_POLICY: Method = Method::object(Verb::POST, ":setIamPolicy", set);
 
+/// Compute puts a slash before the name of a custom method.
+pub const COMPUTE_GET_POLICY: Method = Method::object(Verb::GET, "/getIamPolicy", get);
+pub const COMPUTE_SET_POLICY: Method = Method::object(Verb::POST, "/setIamPolicy", set);
+
 const MAX_PRINCIPALS: usize = 1500;
 const MAX_GROUPS: usize = 250;
 /// The etag of a policy that was never set.
@@ -54,8 +58,10 @@ static LOG: &[Field] = &[
     field("exemptedMembers", List(&Text, UNLIMITED)),
 ];
 
-fn get(tx: &Tx, call: &Call) -> Result<Value> {
-    let version = match call.parameter("options.requestedPolicyVersion") {
+pub fn get(tx: &Tx, call: &Call) -> Result<Value> {
+    let version = match (call.parameter("options.requestedPolicyVersion"))
+        .or(call.parameter("optionsRequestedPolicyVersion"))
+    {
         Some(version) => version.into(),
         None => call.body["options"]["requestedPolicyVersion"].clone(),
     };
@@ -74,12 +80,12 @@ fn get(tx: &Tx, call: &Call) -> Result<Value> {
     Ok(policy)
 }
 
-fn set(tx: &Tx, call: &Call) -> Result<Value> {
+pub fn set(tx: &Tx, call: &Call) -> Result<Value> {
     let resource = call.target(tx)?.name;
     if call.body["policy"].is_null() {
         return Err(Refusal::invalid("A policy is required."));
     }
-    let reader = Reader { view: tx, api: call.kind.api, project: &call.project };
+    let reader = Reader { view: tx, api: call.api, project: &call.project };
     let input = reader.object(FIELDS, &call.body["policy"], "policy")?;
     let old = read(tx, &resource)?;
     let has_etag = !input["etag"].is_null();

@@ -72,7 +72,7 @@ static SERVICE_ACCOUNT: Kind = Kind {
     ..Kind::new(&API, "ServiceAccount", "projects/*/serviceAccounts")
 };
 
-fn identify(call: &Call) -> Result<String> {
+fn identify(_: &View, call: &Call) -> Result<String> {
     let id = text(&call.body["accountId"]);
     if !(6..=30).contains(&id.len()) || !is_label(id) {
         return Err(Refusal::invalid(format!(

@@ -1,17 +1,21 @@
 //! The APIs that the cloud serves.
 
+pub mod agents;
 mod billing;
-mod compute;
+pub mod compute;
 pub mod iam;
-mod locations;
-mod resource_manager;
+pub mod locations;
+pub mod resource_manager;
 mod secret_manager;
 pub mod storage;
 
+use http::{Request, Response};
+
 use crate::call::Project;
-use crate::kind::{Api, Kind};
+use crate::kind::{Api, Kind, is_number, relative};
 use crate::refusal::Result;
-use crate::store::Tx;
+use crate::router;
+use crate::store::{Tx, View};
 
 pub use locations::check_locations;
 
@@ -26,8 +30,40 @@ pub static APIS: &[&Api] = &[
 
 pub fn kind_named(full_name: &str) -> Option<&'static Kind> {
     let (host, name) = full_name.split_once('/')?;
-    let api = APIS.iter().find(|api| api.host == host)?;
-    api.kinds.iter().copied().find(|kind| kind.name == name)
+    let mut kinds = APIS.iter().filter(|api| api.host == host).flat_map(|api| api.kinds);
+    kinds.find(|kind| kind.name == name).copied()
+}
+
+/// Answers a request that does not fit the declared methods, if an API takes it.
+pub fn transfer(tx: &Tx, request: &Request<Vec<u8>>) -> Option<Result<Response<Vec<u8>>>> {
+    (router::api(request.uri())?.transfer)(tx, request)
+}
+
+/// The full name of a project.
+pub fn project_name(id: &str) -> String {
+    resource_manager::API.full_name(&format!("projects/{id}"))
+}
+
+/// The project with this id or number, if the cloud knows it.
+pub fn project(view: &View, named: &str) -> Result<Option<Project>> {
+    Ok(view.peek(&project_name(named))?.map(|record| resource_manager::as_project(&record)))
+}
+
+/// The project in which the object with this full name lies, if its name says.
+pub fn project_around(view: &View, name: &str) -> Result<Option<Project>> {
+    let named = relative(name).strip_prefix("projects/").and_then(|rest| rest.split('/').next());
+    Ok(named.map(|named| project(view, named)).transpose()?.flatten())
+}
+
+/// A full name with the id of its project in place of a number, which is how objects are stored.
+pub fn by_project_id(view: &View, name: &str) -> Result<String> {
+    let number = relative(name).split('/').nth(1).filter(|named| is_number(named));
+    Ok(match number.map(|_| project_around(view, name)).transpose()?.flatten() {
+        Some(Project { id, number }) => {
+            name.replacen(&format!("/projects/{number}"), &format!("/projects/{id}"), 1)
+        }
+        None => name.to_owned(),
+    })
 }
 
 /// Makes sure that the container with which a URL starts exists, and gives it if it is a project.

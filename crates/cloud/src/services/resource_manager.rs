@@ -8,7 +8,7 @@ use crate::kind::{Api, Kind, is_label, is_number, last_segment, stable_hash, tex
 use crate::policy::{self, POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
-use crate::store::Tx;
+use crate::store::{Record, Tx};
 
 /// The organisation under which projects spring into being.
 pub const ORGANIZATION_ID: &str = "123456789012";
@@ -59,12 +59,16 @@ fn to_v1(body: &mut Value) {
     }
 }
 
+pub fn as_project(record: &Record) -> Project {
+    let number = last_segment(text(&record.body["name"])).to_owned();
+    Project { id: text(&record.body["projectId"]).to_owned(), number }
+}
+
 /// Finds a project by id or number. One that is new comes with its service identities.
 pub fn spring_project(tx: &Tx, named: &str) -> Result<Project> {
     let full_name = |id: &str| API.full_name(&format!("projects/{id}"));
     if let Some(known) = tx.find(&full_name(named))? {
-        let number = last_segment(text(&known.body["name"])).to_owned();
-        return Ok(Project { id: text(&known.body["projectId"]).to_owned(), number });
+        return Ok(as_project(&known));
     }
     let project = if is_number(named) && named.len() < 19 {
         let id = format!("project-{named}");

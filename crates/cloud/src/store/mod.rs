@@ -41,6 +41,7 @@ impl From<rusqlite::Error> for StoreError {
 }
 
 /// A stored object.
+#[derive(Clone)]
 pub struct Record {
     pub name: String,
     pub kind: String,

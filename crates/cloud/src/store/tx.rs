@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, Params, params};
 use serde_json::Value;
 
 use super::{Index, Record, Result, StoreError, Surroundings, View};
@@ -33,7 +33,16 @@ impl<'a> Tx<'a> {
         surroundings: &'a Surroundings<'a>,
         origin: Option<&'a str>,
     ) -> Self {
-        Self { view: View { connection, surroundings, facts: Default::default() }, origin }
+        let (facts, is_google) = Default::default();
+        Self {
+            view: View { connection, surroundings, facts, is_google, caller: None, loading: false },
+            origin,
+        }
+    }
+
+    /// The same for a named caller, or for a load.
+    pub fn by(self, caller: Option<&'a str>, loading: bool) -> Self {
+        Self { view: View { caller, loading, ..self.view }, ..self }
     }
 
     /// Runs `work`, and undoes its writes if it fails.
@@ -122,11 +131,6 @@ impl<'a> Tx<'a> {
         self.run("DELETE FROM aliases WHERE object = ?", [name])?;
         self.run("DELETE FROM links WHERE object = ?", [name])?;
         self.run("DELETE FROM claims WHERE object = ?", [name])
-    }
-
-    /// The object with this name, read without relying on it.
-    pub fn peek(&self, name: &str) -> Result<Option<Record>> {
-        self.one("SELECT * FROM objects WHERE name = ?", [name], Record::from_row)
     }
 
     /// The object with the least name that is not less than `name`.
@@ -231,15 +235,5 @@ impl<'a> Tx<'a> {
     fn run(&self, sql: &str, parameters: impl Params) -> Result<()> {
         self.connection.prepare_cached(sql)?.execute(parameters)?;
         Ok(())
-    }
-
-    fn many<T, C: FromIterator<T>>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<C> {
-        let mut statement = self.connection.prepare_cached(sql)?;
-        Ok(statement.query_map(parameters, read)?.collect::<rusqlite::Result<C>>()?)
     }
 }

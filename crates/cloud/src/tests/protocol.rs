@@ -24,7 +24,7 @@ fn each_api_has_its_own_envelope() {
 fn what_is_absent_answers_501_and_names_the_method() {
     let client = Client::new();
     for (verb, url, reason) in [
-        ("POST", format!("{COMPUTE}/zones/us-central1-a/instances"), "notImplemented"),
+        ("POST", format!("{COMPUTE}/zones/us-central1-a/nodeGroups"), "notImplemented"),
         ("POST", format!("{COMPUTE}/global/routes"), "notImplemented"),
         ("POST", format!("{COMPUTE}/global/networks/default/addPeering"), "notImplemented"),
         ("GET", format!("{ACCOUNTS}/{EMAIL}/keys"), "UNIMPLEMENTED"),

@@ -1,19 +1,33 @@
 //! Compute Engine, v1 and beta. Objects are stored with the links of v1.
 
-mod firewalls;
-mod networks;
-mod operations;
+pub mod addresses;
+pub mod firewalls;
+pub mod forwarding_rules;
+pub mod group_managers;
+pub mod health_checks;
+pub mod instance_groups;
+pub mod instances;
+pub mod ip;
+pub mod networks;
+pub mod operations;
 mod places;
-mod projects;
-mod routes;
-mod subnetworks;
+pub mod projects;
+pub mod routes;
+pub mod subnetworks;
+pub mod templates;
+pub mod vpn;
 
+use http::Method as Verb;
 use serde_json::Value;
 
-use crate::kind::{Api, Draft, Kind, Paging, collection_of, is_label, relative, text};
-use crate::refusal::{Envelope, Refusal};
+use crate::call::Call;
+use crate::kind::{
+    Api, Draft, Kind, Lock, Method, Paging, collection_of, is_label, last_segment, relative, text,
+};
+use crate::refusal::{Envelope, Refusal, Result};
+use crate::resource;
 use crate::schema::{Field, Type, field};
-use crate::store::{Index, View};
+use crate::store::{Index, Tx, View};
 
 const V1: &str = "https://www.googleapis.com/compute/v1/";
 const BETA: &str = "https://www.googleapis.com/compute/beta/";
@@ -44,15 +58,31 @@ pub static API: Api = Api {
 };
 
 static KINDS: &[&Kind] = &[
+    &addresses::ADDRESS,
+    &addresses::GLOBAL_ADDRESS,
     &firewalls::FIREWALL,
+    &forwarding_rules::FORWARDING_RULE,
+    &forwarding_rules::GLOBAL_FORWARDING_RULE,
+    &group_managers::MANAGER,
+    &group_managers::REGION_MANAGER,
+    &health_checks::HEALTH_CHECK,
+    &health_checks::HTTP_HEALTH_CHECK,
+    &health_checks::REGION_HEALTH_CHECK,
+    &instance_groups::INSTANCE_GROUP,
+    &instance_groups::REGION_INSTANCE_GROUP,
+    &instances::INSTANCE,
     &networks::NETWORK,
     &operations::GLOBAL,
-    &operations::REGIONAL,
+    &operations::ORGANIZATIONAL,
+    &operations::SCOPED,
     &places::REGION,
     &places::ZONE,
     &projects::PROJECT,
     &routes::ROUTE,
     &subnetworks::SUBNETWORK,
+    &templates::TEMPLATE,
+    &vpn::TARGET_VPN_GATEWAY,
+    &vpn::VPN_TUNNEL,
 ];
 
 /// What every kind of Compute starts from.
@@ -75,6 +105,35 @@ const DESCRIPTION: Field = field(
     Type::Checked(|s| (s.chars().count() <= 2048).then_some(()).ok_or("At most 2048 characters.")),
 );
 
+/// For the kinds whose updates must give the current fingerprint.
+const FINGERPRINT: Option<Lock> = Some(Lock {
+    field: "fingerprint",
+    required: true,
+    stale: || Refusal::condition_not_met("Invalid fingerprint."),
+});
+
+const SET_LABELS: Method = Method::object(Verb::POST, "/setLabels", set_labels);
+
+fn set_labels(tx: &Tx, call: &Call) -> Result<Value> {
+    let request = call.read(tx, "GlobalSetLabelsRequest", &[])?;
+    resource::change(tx, call, |body| {
+        if request["labelFingerprint"] != body["labelFingerprint"] {
+            return Err(Refusal::condition_not_met(
+                "Labels fingerprint either invalid or resource labels have changed",
+            ));
+        }
+        crate::kind::unset(body, "labels");
+        crate::update::merge(body, request);
+        body["labelFingerprint"] = fingerprint_of(&body["labels"]).into();
+        Ok(())
+    })
+}
+
+/// A fingerprint that follows from the content alone, as those of labels, tags and metadata do.
+fn fingerprint_of(content: &Value) -> String {
+    (API.etag)(crate::kind::stable_hash(&content.to_string()))
+}
+
 /// `compute#firewall` for the kind `Firewall`.
 fn wire_kind(kind: &Kind) -> String {
     let (initial, rest) = kind.name.split_at(1);
@@ -96,15 +155,24 @@ fn stamp(view: &View, draft: &mut Draft) {
     draft.body["id"] = new_id(view).into();
     draft.body["creationTimestamp"] = timestamp(view).into();
     draft.body["selfLink"] = API.link(draft.name).into();
-    if let Some(region) = region_link(draft.name) {
-        draft.body["region"] = region.into();
+    stamp_scope(draft.name, &mut draft.body);
+    if draft.kind.methods.iter().any(|method| method.suffix == SET_LABELS.suffix) {
+        draft.body["labelFingerprint"] = fingerprint_of(&draft.body["labels"]).into();
     }
 }
 
-/// The link to the region of a regional object.
-fn region_link(name: &str) -> Option<String> {
+/// Gives a regional or zonal object the link to its region or zone.
+fn stamp_scope(name: &str, body: &mut Value) {
     let scope = collection_of(collection_of(name));
-    (relative(scope).split('/').nth(2) == Some("regions")).then(|| API.link(scope))
+    if let field @ ("region" | "zone") = last_segment(collection_of(scope)).trim_end_matches('s') {
+        body[field] = API.link(scope).into();
+    }
+}
+
+/// The region of a regional or zonal object, from its name or link.
+pub fn region_of(name: &str) -> Option<&str> {
+    let after = |scope| name.split_once(scope)?.1.split('/').next();
+    after("/regions/").or_else(|| Some(after("/zones/")?.rsplit_once('-')?.0))
 }
 
 /// An object's id may stand for its name.

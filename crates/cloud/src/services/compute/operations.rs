@@ -3,24 +3,33 @@
 use http::Method as Verb;
 use serde_json::{Value, json};
 
-use super::{API, kind, new_id, region_link, timestamp};
+use super::{API, kind, new_id, stamp_scope, timestamp};
 use crate::call::Call;
-use crate::kind::{Change, Kind, Method, collection_of, relative, unset};
+use crate::kind::{Change, Grade, Kind, Method, collection_of, relative, unset};
 use crate::refusal::Result;
 use crate::store::{Record, Tx};
 
-pub static GLOBAL: Kind =
-    Kind { methods: METHODS, ..kind("Operation", "projects/*/global/operations") };
-pub static REGIONAL: Kind =
-    Kind { methods: METHODS, ..kind("Operation", "projects/*/regions/*/operations") };
+pub static GLOBAL: Kind = operations("projects/*/global/operations");
+pub static SCOPED: Kind = operations("projects/*/regions|zones/*/operations");
+pub static ORGANIZATIONAL: Kind = operations("locations/global/operations");
+
+const fn operations(path: &'static str) -> Kind {
+    Kind { methods: METHODS, grade: Grade::Stored, ..kind("Operation", path) }
+}
 
 /// Google's `wait` may return before the operation is done, so it counts as one poll.
-static METHODS: &[Method] =
-    &[Method::object(Verb::GET, "", poll), Method::object(Verb::POST, "/wait", poll)];
+const METHODS: &[Method] = &[
+    Method::object(Verb::GET, "", poll).needs(""),
+    Method::object(Verb::POST, "/wait", poll).needs(""),
+];
 
 pub fn start(tx: &Tx, call: &Call, change: Change, target: Record) -> Result<Value> {
     let id = format!("operation-{}-{:016x}", tx.now().as_millisecond(), tx.next_id());
-    let name = format!("{}/operations/{id}", collection_of(&call.collection));
+    let scope = match collection_of(&call.collection) {
+        _ if call.kind.path == "projects" => format!("{}/global", call.name()),
+        scope => scope.to_owned(),
+    };
+    let name = format!("{scope}/operations/{id}");
     let now = timestamp(tx);
     let mut operation = json!({
         "kind": "compute#operation",
@@ -41,9 +50,7 @@ pub fn start(tx: &Tx, call: &Call, change: Change, target: Record) -> Result<Val
         "endTime": now,
         "selfLink": API.link(&name),
     });
-    if let Some(region) = region_link(&name) {
-        operation["region"] = region.into();
-    }
+    stamp_scope(&name, &mut operation);
     let done = tx.start_operation(&name, &operation)?;
     Ok(show(operation, done))
 }

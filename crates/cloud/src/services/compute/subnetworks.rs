@@ -6,9 +6,9 @@ use ipnet::{Ipv4Net, Ipv6Net};
 use serde_json::{Value, json};
 
 use super::networks::{AUTO_MODE_BLOCK, NETWORK};
-use super::{API, DESCRIPTION, LABEL, NAME, index_id, kind, routes};
+use super::{API, DESCRIPTION, FINGERPRINT, LABEL, NAME, index_id, kind, routes};
 use crate::call::{Call, Project};
-use crate::kind::{Draft, Kind, Lock, Method, collection_of, items, last_segment, text};
+use crate::kind::{Draft, Kind, Method, collection_of, items, last_segment, text};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};
@@ -61,11 +61,7 @@ pub static SUBNETWORK: Kind = Kind {
         Method::object(Verb::POST, "/expandIpCidrRange", expand),
         Method::object(Verb::POST, "/setPrivateIpGoogleAccess", set_private_access),
     ],
-    lock: Some(Lock {
-        field: "fingerprint",
-        required: true,
-        stale: || Refusal::condition_not_met("Invalid fingerprint."),
-    }),
+    lock: FINGERPRINT,
     rules,
     index,
     after_write,

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{API, ETAG, versions};
 use crate::call::Call;
-use crate::kind::{Draft, Kind, Method, items, text, unset};
+use crate::kind::{Draft, Kind, Method, duration, entries, items, text, unset};
 use crate::listing::LIST;
 use crate::policy::{GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
@@ -27,7 +27,6 @@ const DURATION: Type = Checked(|s| duration(s).map(drop).ok_or("Must be in secon
 pub static SECRET: Kind = Kind {
     fields: &[
         field("replication", Object(REPLICATION)).required(),
-        field("labels", Map(&Text, 64)),
         field("annotations", Map(&Text, UNLIMITED)),
         field("topics", List(&Object(&[field("name", Checked(topic)).required()]), 10)),
         field("expireTime", TIME),
@@ -88,7 +87,7 @@ static SECRET_TYPES: &[&str] = &[
     "OTHER",
 ];
 
-fn identify(call: &Call) -> Result<String> {
+fn identify(_: &View, call: &Call) -> Result<String> {
     let id = call.parameter("secretId").or(call.parameter("secret_id")).unwrap_or_default();
     if !is_word(id, 255, "-_") {
         let why = format!("The secret ID \"{id}\" must match [a-zA-Z0-9_-]{{1,255}}.");
@@ -105,10 +104,6 @@ fn is_word(word: &str, longest: usize, punctuation: &str) -> bool {
 fn topic(name: &str) -> std::result::Result<(), &'static str> {
     let is_topic = crate::router::matches("projects/*/topics", true, name);
     is_topic.then_some(()).ok_or("Must have the form projects/*/topics/*.")
-}
-
-pub fn duration(text: &str) -> Option<SignedDuration> {
-    SignedDuration::try_from_secs_f64(text.strip_suffix('s')?.parse().ok()?).ok()
 }
 
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
@@ -140,25 +135,7 @@ fn check_replication(draft: &Draft) -> Result<()> {
     Ok(())
 }
 
-fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
-}
-
 fn check_metadata(draft: &Draft) -> Result<()> {
-    let is_label_part = |part: &str| {
-        let is_allowed = |c: char| c.is_alphanumeric() && !c.is_uppercase() || "_-".contains(c);
-        part.len() <= 128 && part.chars().count() <= 63 && part.chars().all(is_allowed)
-    };
-    for (key, value) in entries(&draft.body["labels"]) {
-        if !(key.starts_with(char::is_alphabetic)
-            && is_label_part(key)
-            && is_label_part(text(value)))
-        {
-            let why = "A label's key and value hold at most 63 lowercase letters, digits, \
-                       underscores and dashes, and its key starts with a letter.";
-            return Err(Refusal::field(format!("labels.{key}"), value, why));
-        }
-    }
     let mut bytes = 0;
     for (key, value) in entries(&draft.body["annotations"]) {
         if !is_word(key, 63, "-_.") || key.trim_matches(['-', '_', '.']) != key {

@@ -4,9 +4,10 @@ use http::Method as Verb;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::secrets::{SECRET, duration};
+use super::secrets::SECRET;
 use super::{API, ETAG};
 use crate::call::Call;
+use crate::kind::duration;
 use crate::kind::{Draft, Kind, Method, last_segment, text, unset};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
@@ -73,7 +74,7 @@ pub fn add(tx: &Tx, call: &Call) -> Result<Value> {
     let owner = Some(secret.name.as_str());
     let mut draft = Draft { kind: &VERSION, project, name: &name, owner, body, old: None };
     (API.stamp)(tx, &mut draft);
-    VERSION.show(tx, resource::save(tx, draft)?)
+    Ok(VERSION.show(tx, resource::save(tx, draft)?)?)
 }
 
 /// Versions are never deleted singly, so the number of the newest is their count. Numbering a

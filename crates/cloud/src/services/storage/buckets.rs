@@ -41,10 +41,8 @@ fn conflict(why: &str) -> Refusal {
     Refusal::already_exists(why).reason("conflict")
 }
 
-fn identify(call: &Call) -> Result<String> {
-    if call.parameter("project").is_none() {
-        return Err(Refusal::invalid("Required parameter: project").reason("required"));
-    }
+fn identify(_: &View, call: &Call) -> Result<String> {
+    call.required("project")?;
     let name = text(&call.body["name"]);
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     let is_valid = (3..=222).contains(&name.len())

@@ -6,7 +6,7 @@ mod objects;
 mod route;
 mod upload;
 
-pub use route::ObjectCall;
+use route::ObjectCall;
 
 use crate::kind::Api;
 use crate::refusal::Envelope;
@@ -16,5 +16,6 @@ pub static API: Api = Api {
     envelope: Envelope::Errors,
     ignores_unknown_fields: true,
     link_prefix: "https://www.googleapis.com/storage/v1/",
+    transfer: |tx, request| Some(ObjectCall::of(request)?.answer(tx)),
     ..Api::new("storage.googleapis.com", &[&buckets::BUCKET, &objects::OBJECT])
 };

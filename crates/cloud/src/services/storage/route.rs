@@ -38,7 +38,6 @@ pub struct ObjectCall<'a> {
 
 impl<'a> ObjectCall<'a> {
     pub fn of(request: &'a Request<Vec<u8>>) -> Option<Self> {
-        router::api(request.uri()).filter(|api| api.host == API.host)?;
         let (path, query) = (request.uri().path(), router::query(request.uri()));
         let wants_media = query.get("alt").is_some_and(|alt| alt == "media");
         let segments: Vec<&str> = path.split('/').skip(1).collect();

@@ -1,0 +1,1 @@
+//! Who may do what in Google Cloud: pure functions over its API objects.

@@ -1,0 +1,10 @@
+use super::{NAME, kind};
+use crate::kind::Kind;
+use crate::listing::LIST;
+use crate::resource::{CREATE, DELETE, GET};
+
+pub static INSTANCE: Kind = Kind {
+    fields: &[NAME],
+    methods: &[CREATE, GET, LIST, DELETE],
+    ..kind("Instance", "projects/*/zones/*/instances")
+};

@@ -1,0 +1,1 @@
+//! The embedded cloud on one loopback port, as endpoints and as a proxy.
