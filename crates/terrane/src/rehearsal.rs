@@ -18,20 +18,22 @@ use terrane_value::Value;
 use crate::app::{file_error, variable};
 
 pub const DIR: &str = ".terrane";
-const CLOUD_FILE: &str = "cloud.db";
+pub const CLOUD_FILE: &str = "cloud.db";
 /// The official provider that the built-in one follows, as major and minor version.
 const GOOGLE_RELEASE: (u64, u64) = (7, 33);
 
-/// The folder holds secrets, so it is private and git ignores it.
 pub fn create_dir() -> Result<&'static Path, Diagnostic> {
-    let dir = Path::new(DIR);
-    let created = std::fs::DirBuilder::new()
-        .mode(0o700)
-        .create(dir)
+    create_private_dir(Path::new(DIR))
+}
+
+/// A cloud's folder holds secrets, so it is private and git ignores it.
+pub fn create_private_dir(dir: &Path) -> Result<&Path, Diagnostic> {
+    let created = (dir.parent().map_or(Ok(()), std::fs::create_dir_all))
+        .and_then(|()| std::fs::DirBuilder::new().mode(0o700).create(dir))
         .and_then(|()| std::fs::write(dir.join(".gitignore"), "*\n"));
     match created {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-            Err(file_error("create the rehearsal's folder", dir, error))
+            Err(file_error("create the cloud's folder", dir, error))
         }
         _ => Ok(dir),
     }

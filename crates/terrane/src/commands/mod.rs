@@ -1,6 +1,7 @@
 //! The table of commands, and the way from a command line to one of them.
 
 mod apply;
+mod cloud;
 mod completion;
 mod console;
 mod fmt;
@@ -76,6 +77,8 @@ const COMMANDS: &[&Command] = &[
     &workspace::SELECT,
     &workspace::DELETE,
     &force_unlock::FORCE_UNLOCK,
+    &cloud::EXEC,
+    &cloud::LIST,
     &version::VERSION,
 ];
 
@@ -128,8 +131,9 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
     if let Some(first) = words.first_mut().filter(|word| is_any(word, &["v", "version"])) {
         *first = "version".into();
     }
-    let wants_help = words.iter().any(|word| is_any(word, &["h", "help"]));
-    words.retain(|word| !is_any(word, &["h", "help"]));
+    // What follows `--` may be the command line of another program.
+    let own = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    let wants_help = words.extract_if(..own, |word| is_any(word, &["h", "help"])).count() > 0;
     let length = |command: &Command| command.name.split(' ').count();
     let named = COMMANDS.iter().filter(|command| {
         command.name.split(' ').eq(words.iter().take(length(command)).map(String::as_str))
@@ -162,6 +166,10 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
 
 /// They go before those of the command line, which therefore wins.
 fn words_from_environment(command: &Command) -> std::result::Result<Vec<String>, Diagnostic> {
+    // There they are meant for the client.
+    if command.name.starts_with("cloud ") {
+        return Ok(Vec::new());
+    }
     let own = format!("TF_CLI_ARGS_{}", command.name.replace([' ', '-'], "_"));
     let words = |name: &str| {
         shlex::split(&variable(name).unwrap_or_default()).ok_or_else(|| {
