@@ -12,6 +12,7 @@ mod call;
 mod caller;
 mod cloud;
 mod draft;
+mod formats;
 mod guards;
 mod kind;
 mod labels;

@@ -4,6 +4,7 @@ pub mod agents;
 mod billing;
 pub mod compute;
 pub mod iam;
+pub mod kms;
 pub mod locations;
 pub mod resource_manager;
 mod secret_manager;
@@ -23,6 +24,7 @@ pub static APIS: &[&Api] = &[
     &billing::API,
     &compute::API,
     &iam::API,
+    &kms::API,
     &resource_manager::API,
     &secret_manager::API,
     &storage::API,

@@ -4,6 +4,7 @@
 mod accounts;
 mod firewalls;
 mod growth;
+mod kms;
 mod networks;
 mod policies;
 mod projects;

@@ -6,12 +6,13 @@ use serde_json::Value;
 
 use super::{API, ETAG, versions};
 use crate::call::Call;
+use crate::formats::{DURATION, TIME, is_word};
 use crate::kind::{Draft, Kind, Method, duration, entries, items, text, unset};
 use crate::listing::LIST;
 use crate::policy::{GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MASKED_PATCH};
-use crate::schema::Type::{self, Checked, Choice, Ignored, Int, List, Map, Object, Text};
+use crate::schema::Type::{Checked, Choice, Ignored, Int, List, Map, Object, Text};
 use crate::schema::{Field, UNLIMITED, field};
 use crate::services::locations::Region;
 use crate::store::View;
@@ -20,9 +21,6 @@ const HOUR: SignedDuration = SignedDuration::from_hours(1);
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 const CENTURY: SignedDuration = SignedDuration::from_secs(3_153_600_000);
 const MAX_ANNOTATION_BYTES: usize = 16 * 1024;
-
-const TIME: Type = Checked(|s| s.parse::<Timestamp>().map(drop).or(Err("Must be in RFC 3339.")));
-const DURATION: Type = Checked(|s| duration(s).map(drop).ok_or("Must be in seconds, as in 3.5s."));
 
 pub static SECRET: Kind = Kind {
     fields: &[
@@ -94,11 +92,6 @@ fn identify(_: &View, call: &Call) -> Result<String> {
         return Err(Refusal::invalid(why));
     }
     Ok(id.to_owned())
-}
-
-fn is_word(word: &str, longest: usize, punctuation: &str) -> bool {
-    (1..=longest).contains(&word.len())
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
 }
 
 fn topic(name: &str) -> std::result::Result<(), &'static str> {
