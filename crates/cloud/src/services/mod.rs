@@ -8,6 +8,7 @@ pub mod kms;
 pub mod locations;
 pub mod resource_manager;
 mod secret_manager;
+pub mod service_networking;
 pub mod storage;
 
 use http::{Request, Response};
@@ -27,6 +28,7 @@ pub static APIS: &[&Api] = &[
     &kms::API,
     &resource_manager::API,
     &secret_manager::API,
+    &service_networking::API,
     &storage::API,
 ];
 

@@ -172,6 +172,14 @@ impl View<'_> {
         self.witness(sql, params![space, first, last, claimant])
     }
 
+    /// Whether nothing claims any of `range` in `space`, without relying on what does.
+    pub fn is_free(&self, space: &str, range: Ipv4Net) -> Result<bool> {
+        let known = self.facts.borrow().len();
+        let rival = self.overlap(space, range, "")?;
+        self.facts.borrow_mut().truncate(known);
+        Ok(rival.is_none())
+    }
+
     /// Records the object that a query finds, if it finds one, and gives its name.
     fn witness(&self, sql: &str, parameters: impl Params) -> Result<Option<String>> {
         let fact = self.one(sql, parameters, |row| {

@@ -26,7 +26,7 @@ fn what_is_absent_answers_501_and_names_the_method() {
     for (verb, url, reason) in [
         ("POST", format!("{COMPUTE}/zones/us-central1-a/nodeGroups"), "notImplemented"),
         ("POST", format!("{COMPUTE}/global/routes"), "notImplemented"),
-        ("POST", format!("{COMPUTE}/global/networks/default/addPeering"), "notImplemented"),
+        ("POST", format!("{COMPUTE}/global/networks/default/switchToCustomMode"), "notImplemented"),
         ("GET", format!("{ACCOUNTS}/{EMAIL}/keys"), "UNIMPLEMENTED"),
         ("GET", format!("{SECRETS}/key:unknown"), "UNIMPLEMENTED"),
         ("DELETE", PROJECT.to_owned(), "UNIMPLEMENTED"),

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use super::API;
+use super::{API, region_of};
 use crate::kind::{Draft, relative, text};
 use crate::refusal::{Refusal, Result};
 use crate::router;
@@ -53,6 +53,14 @@ pub fn assign(
     let refuse = |why: &str| Refusal::field(path, &wanted.into(), why);
     let (space, first, last) =
         pool.bounds().ok_or_else(|| refuse("The subnetwork has no IPv4 range."))?;
+    if let Pool::Subnetwork(subnetwork) = pool
+        && let purpose = text(&subnetwork.body["purpose"])
+        && !["PRIVATE", "PRIVATE_RFC_1918", "PEER_MIGRATION"].contains(&purpose)
+    {
+        return Err(refuse(&format!(
+            "A subnetwork with the purpose {purpose} gives no addresses."
+        )));
+    }
     if wanted.is_empty() {
         let taken = draft.claimed(&space);
         let address = view.free_address(&space, first, last, &taken)?.ok_or_else(|| {
@@ -68,7 +76,15 @@ pub fn assign(
         return Err(refuse("Requested internal IP is outside the usable range of the subnetwork."));
     }
     match view.overlap(&space, address.into(), draft.name)? {
-        Some(reserved) if is_address(&reserved) && !is_address(draft.name) => draft.hold(&reserved),
+        Some(reserved) if is_address(&reserved) && !is_address(draft.name) => {
+            if !is_internal && region_of(&reserved) != region_of(draft.name) {
+                return Err(refuse(
+                    "The specified external IP address was not found in this scope.",
+                ));
+            }
+            require_unused(view, &reserved, draft.name)?;
+            draft.hold(&reserved);
+        }
         Some(other) => return Err(in_use(wanted, &other)),
         None if draft.claimed(&space).contains(&address.into()) => {
             return Err(in_use(wanted, draft.name));
@@ -78,7 +94,26 @@ pub fn assign(
     Ok(address.to_string())
 }
 
-fn is_address(name: &str) -> bool {
+/// The object that has taken `address`.
+pub fn claimant(view: &View, pool: Pool, address: Ipv4Addr) -> Result<Option<String>> {
+    let Some((space, ..)) = pool.bounds() else { return Ok(None) };
+    Ok(view.overlap(&space, address.into(), "")?)
+}
+
+/// Refuses `user` a reserved address that something else uses. Forwarding rules may share one.
+pub fn require_unused(view: &View, reserved: &str, user: &str) -> Result<()> {
+    let shares = user.contains("/forwardingRules/");
+    for kind in ["Instance", "Router"].into_iter().chain((!shares).then_some("ForwardingRule")) {
+        let users = view.referring(reserved, &format!("{}/{kind}", API.host))?;
+        if let Some(other) = users.iter().find(|other| other.name != user) {
+            let address = view.peek(reserved)?.map(|address| address.body).unwrap_or_default();
+            return Err(in_use(text(&address["address"]), &other.name));
+        }
+    }
+    Ok(())
+}
+
+pub fn is_address(name: &str) -> bool {
     [ADDRESSES, GLOBAL_ADDRESSES].iter().any(|path| router::matches(path, true, relative(name)))
 }
 

@@ -10,9 +10,11 @@ pub mod instances;
 pub mod ip;
 pub mod networks;
 pub mod operations;
+pub mod peerings;
 mod places;
 pub mod projects;
 pub mod routes;
+pub mod shared_vpc;
 pub mod subnetworks;
 pub mod templates;
 pub mod vpn;
@@ -79,6 +81,7 @@ static KINDS: &[&Kind] = &[
     &places::ZONE,
     &projects::PROJECT,
     &routes::ROUTE,
+    &shared_vpc::SERVICE_PROJECT,
     &subnetworks::SUBNETWORK,
     &templates::TEMPLATE,
     &vpn::TARGET_VPN_GATEWAY,

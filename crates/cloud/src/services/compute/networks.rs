@@ -4,17 +4,17 @@ use ipnet::{Ipv4Net, Ipv6Net};
 use serde_json::{Value, json};
 
 use super::subnetworks::SUBNETWORK;
-use super::{API, DESCRIPTION, NAME, kind, routes};
+use super::{API, DESCRIPTION, NAME, index_id, kind, peerings, routes};
 use crate::call::Project;
-use crate::kind::{Draft, Kind, collection_of, last_segment, relative, text, unset};
+use crate::kind::{Draft, Kind, collection_of, items, last_segment, relative, text, unset};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};
 use crate::router;
-use crate::schema::Type::{Bool, Checked, Choice, Int, Object, Text};
-use crate::schema::{Field, field};
+use crate::schema::Type::{Checked, Ignored, Int, Known};
+use crate::schema::field;
 use crate::services::locations::REGIONS;
-use crate::store::{self, Record, Tx, View};
+use crate::store::{self, Index, Record, Tx, View};
 
 /// The addresses that an auto mode network keeps for its own subnetworks.
 pub const AUTO_MODE_BLOCK: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 128, 0, 0), 9);
@@ -23,31 +23,43 @@ pub static NETWORK: Kind = Kind {
     fields: &[
         NAME,
         DESCRIPTION,
-        field("autoCreateSubnetworks", Bool).fixed(),
+        field("autoCreateSubnetworks", Known).fixed(),
         field("mtu", Int(0, 8896)),
-        field("routingConfig", Object(ROUTING)).default("{}"),
-        field("enableUlaInternalIpv6", Bool),
+        field("routingConfig", Known).default("{}"),
+        field("routingConfig.routingMode", Known).default("REGIONAL"),
+        field("routingConfig.bgpBestPathSelectionMode", Known).default("LEGACY"),
         field("internalIpv6Range", Checked(internal_ipv6_range)),
-        field(
-            "networkFirewallPolicyEnforcementOrder",
-            Choice(&["AFTER_CLASSIC_FIREWALL", "BEFORE_CLASSIC_FIREWALL"]),
-        )
-        .default("AFTER_CLASSIC_FIREWALL"),
-        field("networkProfile", Text).fixed(),
+        field("networkFirewallPolicyEnforcementOrder", Known).default("AFTER_CLASSIC_FIREWALL"),
+        field("networkProfile", Known).fixed(),
+        field("params", Ignored),
     ],
-    methods: &[CREATE, GET, LIST, MERGE_PATCH, DELETE],
+    methods: &[
+        CREATE,
+        GET,
+        LIST,
+        MERGE_PATCH,
+        DELETE,
+        peerings::ADD,
+        peerings::UPDATE,
+        peerings::REMOVE,
+    ],
+    index: |name, network, index| {
+        index_id(name, network, index);
+        index_parts(network, "peerings", "name", index);
+    },
     rules,
     after_write,
-    render: list_subnetworks,
+    render,
     ..kind("Network", "projects/*/global/networks")
 };
 
-static ROUTING: &[Field] = &[
-    field("routingMode", Choice(&["REGIONAL", "GLOBAL"])).default("REGIONAL"),
-    field("bgpBestPathSelectionMode", Choice(&["LEGACY", "STANDARD"])).default("LEGACY"),
-    field("bgpAlwaysCompareMed", Bool),
-    field("bgpInterRegionCost", Choice(&["DEFAULT", "ADD_COST_TO_MED"])),
-];
+/// Makes each item of a list an element, named by the list and the item's `key`: `nats main`.
+pub fn index_parts(body: &Value, list: &str, key: &str, index: &mut Index) {
+    index.elements.extend(items(&body[list]).iter().map(|part| match &part[key] {
+        Value::String(name) => format!("{list} {name}"),
+        number => format!("{list} {number}"),
+    }));
+}
 
 fn internal_ipv6_range(range: &str) -> std::result::Result<(), &'static str> {
     let fits = range
@@ -99,8 +111,9 @@ fn after_write(tx: &Tx, project: &Project, network: &Record, old: Option<&Value>
     Ok(())
 }
 
-/// The list is computed on reading, so that adding a subnetwork does not rewrite its network.
-fn list_subnetworks(tx: &Tx, network: &mut Record) -> store::Result<()> {
+/// Subnetworks are listed on reading, so that adding one does not rewrite its network.
+fn render(tx: &Tx, network: &mut Record) -> store::Result<()> {
+    peerings::render(tx, network)?;
     let mut names = tx.referrers(&network.name)?;
     names.retain(|name| router::matches(SUBNETWORK.path, true, relative(name)));
     if !names.is_empty() {

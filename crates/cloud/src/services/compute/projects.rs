@@ -1,34 +1,93 @@
 //! Compute's side of a project, and the default network that comes with it.
 
-use serde_json::json;
+use std::collections::BTreeSet;
+
+use http::Method as Verb;
+use serde_json::{Value, json};
 
 use super::firewalls::FIREWALL;
-use super::networks::{AUTO_MODE_BLOCK, NETWORK};
-use super::{API, kind};
-use crate::call::Project;
-use crate::kind::Kind;
-use crate::refusal::Result;
+use super::networks::{AUTO_MODE_BLOCK, NETWORK, index_parts};
+use super::{API, fingerprint_of, kind, shared_vpc};
+use crate::call::{Call, Project};
+use crate::kind::{Kind, Method, items, text};
+use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
-use crate::schema::Type::Text;
-use crate::schema::field;
+use crate::schema::Type::Known;
+use crate::schema::{Field, field};
 use crate::services::iam;
 use crate::store::Tx;
 
 pub static PROJECT: Kind = Kind {
     fields: &[
-        field("name", Text),
-        field("defaultServiceAccount", Text),
-        field("defaultNetworkTier", Text).default("PREMIUM"),
-        field("xpnProjectStatus", Text).default("UNSPECIFIED_XPN_PROJECT_STATUS"),
+        field("defaultServiceAccount", Known),
+        field("defaultNetworkTier", Known).default("PREMIUM"),
+        field("xpnProjectStatus", Known).default("UNSPECIFIED_XPN_PROJECT_STATUS"),
+        field("commonInstanceMetadata", Known).default("{}"),
     ],
-    methods: &[GET],
-    index: |_, _, _| {},
+    methods: &[
+        GET,
+        Method::object(Verb::POST, "/setCommonInstanceMetadata", set_metadata),
+        Method::object(Verb::POST, "/setDefaultNetworkTier", set_tier),
+        shared_vpc::ENABLE_HOST,
+        shared_vpc::DISABLE_HOST,
+        shared_vpc::ATTACH,
+        shared_vpc::DETACH,
+        shared_vpc::GET_HOST,
+        shared_vpc::LIST_ATTACHED,
+    ],
+    rules: |_, draft| {
+        let metadata = &mut draft.body["commonInstanceMetadata"];
+        metadata["fingerprint"] = fingerprint_of(&metadata["items"]).into();
+        metadata["kind"] = "compute#metadata".into();
+        draft.body["id"] = draft.project.number.as_str().into();
+        Ok(())
+    },
+    index: |_, project, index| {
+        shared_vpc::index_host(project, index);
+        index_parts(&project["commonInstanceMetadata"], "items", "key", index);
+    },
     ..kind("Project", "projects")
 };
 
+/// The full name of Compute's side of a project.
+pub fn name(id: &str) -> String {
+    API.full_name(&format!("projects/{id}"))
+}
+
+fn set_metadata(tx: &Tx, call: &Call) -> Result<Value> {
+    let metadata = call.read(tx, "Metadata", &[])?;
+    let mut keys = BTreeSet::new();
+    for key in items(&metadata["items"]).iter().map(|item| &item["key"]) {
+        let is_plain = |b: u8| b.is_ascii_alphanumeric() || b"-_".contains(&b);
+        let is_key = (1..=128).contains(&text(key).len()) && text(key).bytes().all(is_plain);
+        if !is_key || !keys.insert(text(key)) {
+            let why = "Keys must be unique, and match '[a-zA-Z0-9-_]{1,128}'.";
+            return Err(Refusal::field("items.key", key, why));
+        }
+    }
+    resource::change(tx, call, |project| {
+        let (old, given) = (&mut project["commonInstanceMetadata"], &metadata["fingerprint"]);
+        if !given.is_null() && *given != old["fingerprint"] {
+            let why = "Supplied fingerprint does not match current metadata fingerprint.";
+            return Err(Refusal::condition_not_met(why));
+        }
+        *old = metadata.clone();
+        Ok(())
+    })
+}
+
+fn set_tier(tx: &Tx, call: &Call) -> Result<Value> {
+    static FIELDS: &[Field] = &[field("networkTier", Known).required()];
+    let mut request = call.read(tx, "ProjectsSetDefaultNetworkTierRequest", FIELDS)?;
+    resource::change(tx, call, |project| {
+        project["defaultNetworkTier"] = request["networkTier"].take();
+        Ok(())
+    })
+}
+
 /// The default network waits for the first Compute request, so other APIs never pay for it.
 pub fn prepare(tx: &Tx, project: &Project) -> Result<()> {
-    let root = API.full_name(&format!("projects/{}", project.id));
+    let root = name(&project.id);
     if tx.rival(&root)? {
         return Ok(());
     }

@@ -6,16 +6,19 @@ use ipnet::{Ipv4Net, Ipv6Net};
 use serde_json::{Value, json};
 
 use super::networks::{AUTO_MODE_BLOCK, NETWORK};
-use super::{API, DESCRIPTION, FINGERPRINT, LABEL, NAME, index_id, kind, routes};
+use super::{
+    API, DESCRIPTION, FINGERPRINT, LABEL, NAME, addresses, index_id, kind, peerings, region_of,
+    routes,
+};
 use crate::call::{Call, Project};
-use crate::kind::{Draft, Kind, Method, collection_of, items, last_segment, text};
+use crate::guards::org_policy;
+use crate::kind::{Draft, Kind, Method, items, last_segment, text};
 use crate::listing::LIST;
+use crate::policy::{COMPUTE_GET_POLICY, COMPUTE_SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};
-use crate::schema::Type::{
-    Bool, Checked, Choice, Fraction, Link, List, Object, Text, Unimplemented,
-};
-use crate::schema::{Field, UNLIMITED, field};
+use crate::schema::Type::{Checked, Fraction, Ignored, Known, Link, List, Object, Unimplemented};
+use crate::schema::{Field, field};
 use crate::store::{Claim, Index, Record, Tx, View};
 use crate::update;
 
@@ -37,18 +40,13 @@ pub static SUBNETWORK: Kind = Kind {
         field("network", Link(&NETWORK)).required().fixed(),
         field("ipCidrRange", Checked(|range| parse_range(range).map(drop))).fixed(),
         field("secondaryIpRanges", List(&Object(SECONDARY_RANGE), 170)),
-        field("privateIpGoogleAccess", Bool).default("false"),
-        field("privateIpv6GoogleAccess", Choice(IPV6_ACCESS)).default("DISABLE_GOOGLE_ACCESS"),
-        field("purpose", Choice(PURPOSES)).default("PRIVATE"),
-        field("role", Choice(&["ACTIVE", "BACKUP"])),
-        field("stackType", Choice(&["IPV4_ONLY", "IPV4_IPV6", "IPV6_ONLY"])).default("IPV4_ONLY"),
-        field("ipv6AccessType", Choice(&["EXTERNAL", "INTERNAL"])),
-        field("internalIpv6Prefix", Text),
-        field("externalIpv6Prefix", Text),
-        field("enableFlowLogs", Bool),
-        field("logConfig", Object(LOG_CONFIG)),
-        field("allowSubnetCidrRoutesOverlap", Bool),
-        field("resolveSubnetMask", Text),
+        field("privateIpGoogleAccess", Known).default("false"),
+        field("privateIpv6GoogleAccess", Known).default("DISABLE_GOOGLE_ACCESS"),
+        field("purpose", Known).default("PRIVATE"),
+        field("stackType", Known).default("IPV4_ONLY"),
+        field("logConfig.flowSampling", Fraction),
+        field("region", Ignored),
+        field("params", Ignored),
         field("reservedInternalRange", Unimplemented),
         field("ipCollection", Unimplemented),
     ],
@@ -60,6 +58,8 @@ pub static SUBNETWORK: Kind = Kind {
         DELETE,
         Method::object(Verb::POST, "/expandIpCidrRange", expand),
         Method::object(Verb::POST, "/setPrivateIpGoogleAccess", set_private_access),
+        COMPUTE_GET_POLICY,
+        COMPUTE_SET_POLICY,
     ],
     lock: FINGERPRINT,
     rules,
@@ -81,37 +81,6 @@ static SECONDARY_RANGE: &[Field] = &[
     field("ipCidrRange", Checked(|range| parse_range(range).map(drop))).required(),
     field("reservedInternalRange", Unimplemented),
     field("ipCollection", Unimplemented),
-];
-static LOG_CONFIG: &[Field] = &[
-    field("enable", Bool),
-    field("aggregationInterval", Choice(INTERVALS)),
-    field("flowSampling", Fraction),
-    field("metadata", Choice(&["EXCLUDE_ALL_METADATA", "INCLUDE_ALL_METADATA", "CUSTOM_METADATA"])),
-    field("metadataFields", List(&Text, UNLIMITED)),
-    field("filterExpr", Text),
-];
-static INTERVALS: &[&str] = &[
-    "INTERVAL_5_SEC",
-    "INTERVAL_30_SEC",
-    "INTERVAL_1_MIN",
-    "INTERVAL_5_MIN",
-    "INTERVAL_10_MIN",
-    "INTERVAL_15_MIN",
-];
-static IPV6_ACCESS: &[&str] = &[
-    "DISABLE_GOOGLE_ACCESS",
-    "ENABLE_OUTBOUND_VM_ACCESS_TO_GOOGLE",
-    "ENABLE_BIDIRECTIONAL_ACCESS_TO_GOOGLE",
-];
-static PURPOSES: &[&str] = &[
-    "PRIVATE",
-    "PRIVATE_RFC_1918",
-    "PRIVATE_NAT",
-    "PRIVATE_SERVICE_CONNECT",
-    "PEER_MIGRATION",
-    "GLOBAL_MANAGED_PROXY",
-    "REGIONAL_MANAGED_PROXY",
-    "INTERNAL_HTTPS_LOAD_BALANCER",
 ];
 
 fn parse_range(written: &str) -> std::result::Result<Ipv4Net, &'static str> {
@@ -153,14 +122,41 @@ fn ranges(subnetwork: &Value) -> impl Iterator<Item = Range<'_>> {
     })
 }
 
+pub fn address_ranges(subnetwork: &Value) -> impl Iterator<Item = Ipv4Net> {
+    ranges(subnetwork).map(|range| range.addresses)
+}
+
+/// A subnetwork of `network` other than `except` that overlaps `range`, and the range that does.
+pub fn overlapping(
+    view: &View,
+    network: &str,
+    range: Ipv4Net,
+    except: &str,
+) -> Result<Option<(String, Ipv4Net)>> {
+    let Some(name) = view.overlap(network, range, except)? else { return Ok(None) };
+    let body = view.peek(&name)?.map(|subnetwork| subnetwork.body).unwrap_or_default();
+    let found = address_ranges(&body).find(|other| overlaps(range, *other));
+    Ok(found.map(|found| (name, found)))
+}
+
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
+    if draft.old.is_none() && draft.owner.is_none() {
+        org_policy::require_location(
+            view,
+            draft.project,
+            region_of(draft.name).unwrap_or_default(),
+        )?;
+    }
     let network = view.find(&API.linked(&draft.body["network"]))?;
+    let neighbours = network.as_ref().map(|network| peerings::neighbours(view, network));
+    let neighbours = neighbours.transpose()?.unwrap_or_default();
     let network = network.map(|network| network.body).unwrap_or_default();
     if draft.has("ipCidrRange") == (draft.body["stackType"] == "IPV6_ONLY") {
         return draft.refuse("ipCidrRange", "Required, except in an IPv6-only subnetwork.");
     }
     check_secondary_changes(draft)?;
     check_ranges(view, draft, network["autoCreateSubnetworks"] == true)?;
+    check_new_ranges(view, draft, &neighbours)?;
     let purpose = text(&draft.body["purpose"]);
     if (purpose.ends_with("_PROXY") || purpose.ends_with("_LOAD_BALANCER")) && !draft.has("role") {
         return draft.refuse("role", "A proxy-only subnetwork must have a role.");
@@ -196,7 +192,7 @@ fn check_ranges(view: &View, draft: &Draft, in_auto_mode: bool) -> Result<()> {
             false => view.overlap(&network, addresses, draft.name)?,
         };
         if let Some(rival) = rival {
-            let region = last_segment(collection_of(collection_of(&rival)));
+            let region = region_of(&rival).unwrap_or_default();
             return range.refuse(format!(
                 "Invalid IPCidrRange: {addresses} conflicts with existing subnetwork '{}' in \
                  region '{region}'.",
@@ -204,6 +200,21 @@ fn check_ranges(view: &View, draft: &Draft, in_auto_mode: bool) -> Result<()> {
             ));
         }
         own.push(addresses);
+    }
+    Ok(())
+}
+
+/// A range must also keep clear of reserved ranges, static routes and the peers' ranges.
+fn check_new_ranges(view: &View, draft: &Draft, neighbours: &[String]) -> Result<()> {
+    let network = API.linked(&draft.body["network"]);
+    let old: BTreeSet<_> = draft.old.into_iter().flat_map(address_ranges).collect();
+    for range in ranges(&draft.body).filter(|range| !old.contains(&range.addresses)) {
+        let new = range.addresses;
+        if let Some(rival) = view.overlap(&addresses::reserved_space(&network), new, "")? {
+            let rival = last_segment(&rival);
+            return range.refuse(format!("{new} conflicts with the reserved IP range '{rival}'."));
+        }
+        peerings::check_range(view, new, neighbours)?;
     }
     Ok(())
 }
