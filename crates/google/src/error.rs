@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Error {
     /// The HTTP status, when it is Google that refused.
     pub status: Option<u16>,
@@ -18,6 +18,11 @@ pub struct Error {
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
         Self { status: None, reasons: Box::default(), message: message.into() }
+    }
+
+    /// For an object that is not there, as a 404 would say.
+    pub fn absent(message: impl Into<String>) -> Self {
+        Self { status: Some(404), ..Self::new(message) }
     }
 
     /// From the `error` object of a response or of a Compute operation.
@@ -36,8 +41,23 @@ impl Error {
         self.reasons.iter().any(|given| given == reason)
     }
 
-    pub fn is_conflict(&self) -> bool {
-        matches!(self.status, Some(409 | 412))
+    pub fn mentions(&self, words: &str) -> bool {
+        self.message.contains(words)
+    }
+
+    /// Whether an etag or fingerprint was out of date. Organisation policies answer 412 too.
+    pub fn is_stale(&self) -> bool {
+        matches!(self.status, Some(409 | 412)) && !self.mentions("constraints/")
+    }
+
+    /// The service accounts that Google says it does not know.
+    pub fn unknown_accounts(&self) -> impl Iterator<Item = &str> {
+        let is_lack =
+            ["not exist", "not found", "Unknown service account"].iter().any(|s| self.mentions(s));
+        let words = self.message.split(|c: char| !c.is_alphanumeric() && !"@.-_".contains(c));
+        words
+            .map(|word| word.trim_end_matches('.'))
+            .filter(move |word| is_lack && word.contains('@'))
     }
 
     pub fn is_transient(&self) -> bool {

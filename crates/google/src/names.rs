@@ -83,17 +83,30 @@ impl Pattern {
 
     /// The attributes in a full name or a link.
     pub fn parse_full(self, text: &str) -> Option<Vec<(&'static str, &str)>> {
-        let mut given = relative(text).unwrap_or(text).split('/');
-        let mut found = Vec::new();
-        for part in self.0.split('/') {
-            let text = given.next().filter(|text| !text.is_empty())?;
+        let is_in_project = self.0.starts_with("projects/");
+        let mut rest = Some(relative(text).filter(|_| is_in_project).unwrap_or(text));
+        let (mut found, mut parts) = (Vec::new(), self.0.split('/'));
+        while let Some(part) = parts.next() {
+            let text = rest?;
+            let segments = text.split('/').count();
+            // An attribute of several segments takes all that the parts after it leave.
+            let taken = if part.starts_with("{+") {
+                segments.checked_sub(parts.clone().count())?
+            } else {
+                1
+            };
+            let end = text.match_indices('/').nth(taken.checked_sub(1)?).map(|(slash, _)| slash);
+            let given = &text[..end.unwrap_or(text.len())];
+            rest = end.map(|slash| &text[slash + 1..]);
             match attribute(part) {
-                Some(name) => found.push((name, text)),
-                None if part == text => {}
-                None => return None,
+                Some(name) if !given.is_empty() => {
+                    found.push((name.trim_start_matches('+'), given))
+                }
+                None if part == given => {}
+                _ => return None,
             }
         }
-        given.next().is_none().then_some(found)
+        rest.is_none().then_some(found)
     }
 
     /// Sets the attributes of `object` that `text` gives. It may be a full name, a link, or the

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use terrane_address::ResourceInstance;
 use terrane_provider::{
     Answer, Applied, ApplyRequest, Call, PlanRequest, Planned, Problem, Remote, Session, Stored,
 };
@@ -10,15 +11,17 @@ use terrane_value::Value;
 use crate::Shared;
 use crate::attributes::Attributes;
 use crate::catalog::Entry;
+use crate::causes;
 use crate::client::Client;
 use crate::error::{Error, Result};
 use crate::runtime::{self, Context, Incomplete, check};
 use crate::settings::Settings;
 
+const LOAD: &str = "load";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 pub struct GoogleSession {
-    pub shared: std::sync::Arc<Shared>,
+    pub shared: Shared,
     pub settings: Settings,
 }
 
@@ -38,33 +41,58 @@ impl GoogleSession {
             let context = Context {
                 client: Client {
                     transport: &*self.shared.transport,
+                    coordination: &self.shared.coordination,
+                    beta: self.settings.beta,
                     origin: call.address,
                     timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
                 },
                 settings: &self.settings,
                 root: &entry.declaration.root,
-                policy_locks: &self.shared.policy_locks,
+                loading: verb == LOAD,
             };
             work(&entry, &context)
         });
-        outcome.map_err(|error| problem(call, verb, &error)).into()
+        outcome.map_err(|error| self.problem(call, verb, &error)).into()
+    }
+
+    fn problem(&self, call: Call<'_>, verb: &str, error: &Error) -> Problem {
+        let mut detail = error.to_string();
+        if let Some(cause) = causes::likely(error) {
+            detail +=
+                &format!("\n\nCaller: {}.\nLikely cause: {cause}.", self.shared.transport.caller());
+        }
+        if error.status == Some(404) && !self.shared.transport.is_remote() {
+            detail += " If it exists in your real cloud, describe it with -given.";
+        }
+        Problem::error(format!("Cannot {verb} {}", call.address), detail)
+    }
+
+    pub fn load(&self, address: &ResourceInstance, version: u64, stored: Stored<'_>) -> Answer<()> {
+        self.run(Call { address, meta: None }, LOAD, &Value::dynamic(), |entry, context| {
+            let object = upgrade(entry, version, stored)?;
+            entry.declaration.lifecycle()?.load(context, &object)
+        })
     }
 }
 
-fn problem(call: Call<'_>, verb: &str, error: &Error) -> Problem {
-    Problem::error(format!("Cannot {verb} {}", call.address), error.to_string())
+fn upgrade(entry: &Entry, version: u64, stored: Stored<'_>) -> Result<Value> {
+    if version > entry.schema.version {
+        return Err(Error::new(format!(
+            "A newer provider wrote it, with schema version {version}; this one has {}.",
+            entry.schema.version
+        )));
+    }
+    let object = runtime::upgrade(&entry.declaration.root, stored)?;
+    Ok(match entry.declaration.upgrade {
+        Some(upgrade) if version < entry.schema.version => upgrade(version, object),
+        _ => object,
+    })
 }
 
 impl Session for GoogleSession {
     fn upgrade(&self, call: Call<'_>, version: u64, stored: Stored<'_>) -> Answer<Value> {
-        self.run(call, "load the state of", &Value::dynamic(), |entry, context| {
-            if version > entry.schema.version {
-                return Err(Error::new(format!(
-                    "A newer provider wrote it, with schema version {version}; this one has {}.",
-                    entry.schema.version
-                )));
-            }
-            runtime::upgrade(context.root, stored)
+        self.run(call, "load the state of", &Value::dynamic(), |entry, _| {
+            upgrade(entry, version, stored)
         })
     }
 
@@ -80,7 +108,7 @@ impl Session for GoogleSession {
         let PlanRequest { prior, config, .. } = request;
         let planned = match self.shared.catalog.get(call.address.resource.mode, call.type_name()) {
             Ok(entry) => runtime::plan(&entry.declaration, &self.settings, &prior.value, config),
-            Err(error) => Answer::failed(problem(call, "plan", &error)),
+            Err(error) => Answer::failed(self.problem(call, "plan", &error)),
         };
         planned.map(|(value, replace)| {
             let object = Remote { value, ..prior.clone() };
@@ -102,7 +130,7 @@ impl Session for GoogleSession {
                 Ok(value) => Ok(value),
                 Err(Incomplete { object: None, error }) => Err(error),
                 Err(Incomplete { object: Some(value), error }) => {
-                    failure = Some(problem(call, verb, &error));
+                    failure = Some(self.problem(call, verb, &error));
                     Ok(value)
                 }
             }

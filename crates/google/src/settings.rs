@@ -1,4 +1,4 @@
-//! The provider block. Credentials, endpoints and batching are accepted and never read.
+//! The provider block, apart from credentials and endpoints, which are the transport's.
 
 use terrane_value::{Type, Value};
 
@@ -21,6 +21,7 @@ pub fn fields() -> Vec<Field> {
 }
 
 /// The defaults that environment variables give, or empty text.
+#[derive(Clone)]
 pub struct Environment {
     project: String,
     region: String,
@@ -54,6 +55,9 @@ pub struct Settings {
     pub deletion_policy: Value,
     pub default_labels: Value,
     pub attribution: Option<Attribution>,
+    /// Where ours is better than the official provider, it must do as that does, and warn.
+    pub follows_official: bool,
+    pub beta: bool,
 }
 
 /// Which resources get the label that says Terraform made them. `None` stands for not known yet.
@@ -65,7 +69,7 @@ pub enum Attribution {
 }
 
 impl Settings {
-    pub fn new(config: &Value, environment: &Environment) -> Self {
+    pub fn new(config: &Value, environment: &Environment, options: crate::Options) -> Self {
         let or = |name, fallback: &str| match config.attr(name) {
             given if given.is_blank() => fallback.into(),
             given => given.as_str().map_or(Value::unknown(Type::String), Value::from),
@@ -86,6 +90,8 @@ impl Settings {
             deletion_policy: or("deletion_policy", ""),
             default_labels: config.attr("default_labels").clone(),
             attribution,
+            follows_official: options.follows_official,
+            beta: options.beta,
         }
     }
 

@@ -6,24 +6,41 @@
 //!   initials of required, optional, computed, sensitive, write-only and deprecated.
 //! - `name:NESTING:MIN:MAX{` opens a nested block, and `}` closes it.
 //! - `deprecated` marks the block it stands in.
+//!
+//! `beta.txt` is written by hand. Each line, `MODE NAME PATH` and then words, adds to the block at
+//! PATH, which is `.` or names joined by dots. A name that the block has is replaced, and
+//! a type that the table lacks is made.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::str::Split;
 
 use terrane_address::Mode;
 use terrane_provider::{Attribute, Block, NestedBlock, Nesting, Schema};
 use terrane_value::Type;
 
+use crate::Options;
+
 const TABLE: &str = include_str!("../shapes.txt");
+const BETA: &str = include_str!("../beta.txt");
 
 pub fn provider() -> Schema {
-    find("provider google ").and_then(schema).expect("the shape table has the provider block")
+    find("provider google ")
+        .and_then(|line| schema(line, &[]))
+        .expect("the shape table has the provider block")
 }
 
-pub fn of(mode: Mode, type_name: &str) -> Option<Schema> {
+pub fn of(mode: Mode, type_name: &str, options: Options) -> Option<Schema> {
     let prefix = format!("{} {type_name} ", mode.as_str());
-    find(&prefix).filter(|_| !type_name.contains(' ')).and_then(schema)
+    let added = BETA.lines().filter(|_| options.beta).filter_map(|line| line.strip_prefix(&prefix));
+    let added: Vec<_> = added.filter_map(|line| line.split_once(' ')).collect();
+    let line = find(&prefix).or(added.first().map(|_| "0"));
+    schema(line.filter(|_| !type_name.contains(' '))?, &added)
 }
 
-pub fn type_names(mode: Mode) -> impl Iterator<Item = &'static str> {
-    TABLE.lines().filter_map(move |line| line.strip_prefix(mode.as_str())?.split(' ').nth(1))
+pub fn type_names(mode: Mode, beta: bool) -> impl Iterator<Item = &'static str> {
+    let lines = TABLE.lines().chain(BETA.lines().filter(|_| beta));
+    let names = lines.filter_map(|line| line.strip_prefix(mode.as_str())?.split(' ').nth(1));
+    names.collect::<BTreeSet<_>>().into_iter()
 }
 
 /// The rest of the line that starts with `prefix`. A binary search of the text needs no index, so
@@ -41,24 +58,37 @@ fn find(prefix: &str) -> Option<&'static str> {
     None
 }
 
-fn schema(line: &str) -> Option<Schema> {
+/// `added` holds the words to add at each path.
+fn schema(line: &str, added: &[(&str, &str)]) -> Option<Schema> {
     let mut words = line.split(' ');
     let version = words.next()?.parse().ok()?;
-    Some(Schema { version, block: block(&mut words)?, identity: None })
+    Some(Schema { version, block: block(&mut words, ".", added)?, identity: None })
 }
 
-fn block<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Block> {
-    let (mut attributes, mut blocks, mut deprecated) = (Vec::new(), Vec::new(), false);
-    while let Some(word) = words.next().filter(|word| *word != "}") {
-        if word == "deprecated" {
-            deprecated = true;
-        } else if let Some(header) = word.strip_suffix('{') {
-            blocks.push(nested_block(header, block(words)?)?);
-        } else {
-            attributes.push(attribute(word)?);
+fn block(words: &mut Split<char>, path: &str, added: &[(&str, &str)]) -> Option<Block> {
+    let (mut attributes, mut blocks, mut deprecated) = (BTreeMap::new(), BTreeMap::new(), false);
+    let mut read = |words: &mut Split<char>| {
+        while let Some(word) = words.next().filter(|word| *word != "}") {
+            if word == "deprecated" {
+                deprecated = true;
+            } else if let Some(header) = word.strip_suffix('{') {
+                let inner = format!("{path}.{}", header.split(':').next()?);
+                let nested =
+                    nested_block(header, block(words, inner.trim_start_matches('.'), added)?)?;
+                blocks.insert(nested.name.clone(), nested);
+            } else {
+                let attribute = attribute(word)?;
+                blocks.remove(&attribute.name);
+                attributes.insert(attribute.name.clone(), attribute);
+            }
         }
+        Some(())
+    };
+    read(words)?;
+    for (_, words) in added.iter().filter(|(at, _)| *at == path) {
+        read(&mut words.split(' '))?;
     }
-    let mut block = Block::new(attributes, blocks);
+    let mut block = Block::new(attributes.into_values().collect(), blocks.into_values().collect());
     block.deprecated = deprecated;
     Some(block)
 }

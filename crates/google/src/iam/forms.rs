@@ -41,10 +41,10 @@ impl Grant {
         let (target, object) = self.parent.target(context, planned)?;
         let grant = Binding::of(&object, normalized);
         let written = match self.form {
-            Form::Member => target.modify(|policy| policy.grant(&grant))?,
+            Form::Member => target.modify(move |policy| policy.grant(&grant))?,
             Form::Binding => {
-                let wanted: HashSet<_> = grant.members.iter().collect();
-                target.modify(|policy| {
+                let wanted: HashSet<_> = grant.members.iter().cloned().collect();
+                target.modify(move |policy| {
                     policy.revoke(&grant, |member| !wanted.contains(member));
                     policy.grant(&grant);
                 })?
@@ -53,7 +53,7 @@ impl Grant {
                 let wanted = Policy::parse(object.text("policy_data")).map_err(|error| {
                     Error::new(format!("policy_data is not an IAM policy: {error}."))
                 })?;
-                target.modify(|policy| {
+                target.modify(move |policy| {
                     *policy = Policy { etag: policy.etag.clone(), ..wanted.clone() }
                 })?
             }
@@ -100,12 +100,18 @@ impl Lifecycle for Grant {
     fn delete(&self, context: &Context, prior: &Value) -> Result<()> {
         let (target, _) = self.parent.target(context, prior)?;
         let grant = Binding::of(prior, normalized);
-        let written = target.modify(|policy| match self.form {
+        let form = self.form;
+        let written = target.modify(move |policy| match form {
             Form::Member => policy.revoke(&grant, |member| grant.members.contains(member)),
             Form::Binding => policy.revoke(&grant, |_| true),
             Form::Policy => *policy = Policy { etag: policy.etag.clone(), ..Policy::default() },
         });
         found(written).map(drop)
+    }
+
+    /// A binding or a policy is always found, so finding it says nothing.
+    fn load(&self, context: &Context, object: &Value) -> Result<()> {
+        self.write(context, object).map(drop)
     }
 
     /// The id is words: the parent, the role, the member, and the title of the condition if any.

@@ -1,18 +1,22 @@
 //! Every `_iam_member`, `_iam_binding` and `_iam_policy` type, for any kind of parent.
 
+mod audit;
 mod document;
 mod forms;
 mod parent;
 mod policy;
+mod writes;
 
 use terrane_address::Mode;
 use terrane_value::Value;
 
 pub use document::document;
 use forms::{Form, Grant};
-pub use parent::{Fetch, Parent, PolicyLocks};
+pub use parent::{Fetch, Parent};
 use policy::{Policy, normalized};
+pub use writes::Queue;
 
+use crate::accounts::AccountForm::Member;
 use crate::runtime::check::{self, Checked};
 use crate::runtime::{Declaration, field};
 
@@ -22,18 +26,26 @@ pub fn declaration(parent: &'static Parent, mode: Mode, form: &str) -> Option<De
     let role = || [field("role").replaces(), field("condition").replaces()];
     let declaration = match (mode, form) {
         (Mode::Managed, "member") => {
-            resource(Form::Member)
-                .fields(role())
-                .fields([field("member").replaces().check(principal).compare_as(normalized)])
+            resource(Form::Member).fields(role()).fields([field("member")
+                .replaces()
+                .account(&[Member])
+                .check(principal)
+                .compare_as(normalized)])
         }
         (Mode::Managed, "binding") => resource(Form::Binding).fields(role()).fields([
-            field("members").check(principal).compare_as(normalized),
+            field("members").account(&[Member]).check(principal).compare_as(normalized),
             field("etag").follows(&["members"]),
         ]),
         (Mode::Managed, "policy") => resource(Form::Policy).fields([
             field("policy_data").check(policy_text).compare_as(canonical_policy),
             field("etag").follows(&["policy_data"]),
         ]),
+        (Mode::Managed, "audit_config") => {
+            Declaration::resource_with_late_defaults(audit::Audit(parent)).fields([
+                field("audit_log_config").wire("auditLogConfigs"),
+                field("etag").follows(&["audit_log_config"]),
+            ])
+        }
         (Mode::Data, "policy") => {
             Declaration::data(|context, config| forms::look_up(parent, context, config))
         }

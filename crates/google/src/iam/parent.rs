@@ -1,8 +1,4 @@
-//! The kinds of resource that have a policy, and how a policy is read and changed.
-
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+//! The kinds of resource that have a policy, and how a policy is read and written.
 
 use serde_json::{Value as Json, json};
 use terrane_value::Value;
@@ -12,11 +8,10 @@ use crate::attributes::Attributes;
 use crate::error::{Error, Result};
 use crate::names::Pattern;
 use crate::operation::Api;
-use crate::runtime::{Context, Field};
+use crate::runtime::{Context, Field, same_link};
 
 /// The version that can hold conditions.
 const VERSION: u8 = 3;
-const CONFLICT_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Parent {
     pub api: &'static Api,
@@ -35,20 +30,33 @@ pub enum Fetch {
     Get,
     PostWithQuery,
     PostWithBody,
+    /// `/getIamPolicy` and `/setIamPolicy`.
+    Compute,
+    /// GET and PUT at `/iam`.
+    Storage,
 }
-
-/// Keeps this process from racing itself: one lock for each policy, by URL.
-#[derive(Default)]
-pub struct PolicyLocks(Mutex<HashMap<String, Arc<Mutex<()>>>>);
 
 /// The policy of one resource.
 pub struct Target<'a> {
     parent: &'a Parent,
-    context: &'a Context<'a>,
-    url: String,
+    pub(super) context: &'a Context<'a>,
+    pub(super) url: String,
 }
 
 impl Parent {
+    /// The usual kind: read by GET, with the parent's full name in the state.
+    pub const fn new(api: &'static Api, name: Pattern, attribute: &'static str) -> Self {
+        Self {
+            api,
+            name,
+            attribute,
+            rules: |attribute| attribute.same_if(same_link),
+            stores_full_name: true,
+            fetch: Fetch::Get,
+            update_mask: None,
+        }
+    }
+
     /// The policy that `object` concerns, and the object with its parent spelt as the state has it.
     pub(super) fn target<'a>(
         &'a self,
@@ -77,8 +85,11 @@ impl Target<'_> {
     pub fn get(&self) -> Result<Policy> {
         let (client, url) = (&self.context.client, format!("{}:getIamPolicy", self.url));
         let with_query = format!("{url}?options.requestedPolicyVersion={VERSION}");
+        let at = |path| format!("{}/{path}?optionsRequestedPolicyVersion={VERSION}", self.url);
         decode(match self.parent.fetch {
             Fetch::Get => client.get(&with_query),
+            Fetch::Compute => client.get(&at("getIamPolicy")),
+            Fetch::Storage => client.get(&at("iam")),
             Fetch::PostWithQuery => client.post(&with_query, &json!({})),
             Fetch::PostWithBody => {
                 client.post(&url, &json!({ "options": { "requestedPolicyVersion": VERSION } }))
@@ -86,27 +97,18 @@ impl Target<'_> {
         }?)
     }
 
-    /// Reads, changes and writes the policy, and starts again if someone else wrote in between.
-    pub fn modify(&self, change: impl Fn(&mut Policy)) -> Result<Policy> {
-        let mut locks = self.context.policy_locks.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let lock = locks.entry(self.url.clone()).or_default().clone();
-        drop(locks);
-        let _turn = lock.lock().unwrap_or_else(PoisonError::into_inner);
-        let client = &self.context.client;
-        let mut back_off = client.back_off(Duration::from_millis(100), CONFLICT_PATIENCE);
-        loop {
-            let mut policy = self.get()?;
-            change(&mut policy);
-            let mut body = json!({ "policy": policy });
-            body["policy"]["version"] = VERSION.into();
-            if let Some(mask) = self.parent.update_mask {
-                body["updateMask"] = mask.into();
-            }
-            match client.post(&format!("{}:setIamPolicy", self.url), &body) {
-                Err(error) if error.is_conflict() && back_off.pause() => {}
-                written => return decode(written?),
-            }
+    pub(super) fn set(&self, policy: &Policy) -> Result<Policy> {
+        let (client, url) = (&self.context.client, &self.url);
+        let mut body = json!({ "policy": policy });
+        body["policy"]["version"] = VERSION.into();
+        if let Some(mask) = self.parent.update_mask {
+            body["updateMask"] = mask.into();
         }
+        decode(match self.parent.fetch {
+            Fetch::Storage => client.put(&format!("{url}/iam"), &body["policy"]),
+            Fetch::Compute => client.post(&format!("{url}/setIamPolicy"), &body),
+            _ => client.post(&format!("{url}:setIamPolicy"), &body),
+        }?)
     }
 }
 

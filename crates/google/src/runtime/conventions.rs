@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use terrane_address::Mode;
 use terrane_provider::{Block, Problem};
 use terrane_value::{Path, Type, Value};
 
 use super::field::Flow;
-use super::wire::with_v1_link;
+
 use super::{Draft, Field, check, field};
 use crate::attributes::Attributes;
 use crate::names::bare_name;
@@ -16,8 +17,15 @@ use crate::settings::{Attribution, not_set};
 
 const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
 
+/// The arguments whose change never replaces an object.
+pub const UPDATED: [&str; 6] =
+    ["id", "labels", "annotations", "timeouts", "deletion_policy", "deletion_protection"];
+
 /// The rules for these fields, unless a declaration has its own.
-pub fn fields(block: &Block) -> Vec<Field> {
+pub fn fields(block: &Block, mode: Mode) -> Vec<Field> {
+    // A data source manages no labels, and shows them all.
+    let managed_keys =
+        if mode == Mode::Managed { managed_keys } else { |all: &Json, _: &Value| all.clone() };
     let mut fields = vec![
         field("id")
             .local()
@@ -25,7 +33,6 @@ pub fn fields(block: &Block) -> Vec<Field> {
         field("project").local().replaces(),
         field("region").local().replaces().compare_as(bare_name),
         field("zone").local().replaces().compare_as(bare_name),
-        field("self_link").decode(with_v1_link),
         field("deletion_policy").local(),
     ];
     // Only the effective map is sent. The others show the part of it that Terraform manages.

@@ -10,7 +10,7 @@ use super::{Draft, Field, conventions, wire};
 use crate::attributes::Attributes;
 use crate::client::Client;
 use crate::error::{Error, Result};
-use crate::iam::PolicyLocks;
+
 use crate::settings::Settings;
 
 type Adjustment = fn(&mut Draft) -> Result<(), Problem>;
@@ -22,6 +22,11 @@ pub struct Declaration {
     pub(super) adjustments: Vec<Adjustment>,
     lifecycle: Option<Box<dyn Lifecycle>>,
     look_up: Option<LookUp>,
+    /// Takes an object of an older schema version, already fitted to the current shape.
+    pub upgrade: Option<fn(u64, Value) -> Value>,
+    /// The data source shares the declaration of its resource.
+    is_twin: bool,
+    updated: Option<&'static [&'static str]>,
 }
 
 /// How the objects of a resource type are kept in Google.
@@ -37,6 +42,20 @@ pub trait Lifecycle: Send + Sync {
 
     /// Fills in enough of a blank object for `read`.
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value>;
+
+    /// Reads an object that must exist, for a data source.
+    fn look_up(&self, context: &Context, object: &Value) -> Result<Value> {
+        self.read(context, object)?.ok_or_else(|| Error::absent("There is no such object."))
+    }
+
+    /// Describes an object that a state holds, unless the cloud has it already.
+    fn load(&self, context: &Context, object: &Value) -> Result<()> {
+        // Some APIs deny access to what does not exist.
+        if self.read(context, object).is_ok_and(|found| found.is_some()) {
+            return Ok(());
+        }
+        self.create(context, object).map(drop).map_err(|failed| failed.error)
+    }
 }
 
 /// A failure, with the object that may exist in spite of it.
@@ -56,7 +75,8 @@ pub struct Context<'a> {
     pub client: Client<'a>,
     pub settings: &'a Settings,
     pub root: &'a Field,
-    pub policy_locks: &'a PolicyLocks,
+    /// The object exists in Google's cloud, and the requests only describe it.
+    pub loading: bool,
 }
 
 impl Context<'_> {
@@ -85,6 +105,18 @@ impl Declaration {
         Self { look_up: Some(Box::new(look_up)), ..Self::default() }
     }
 
+    /// The data source that reads the same objects as this resource. `identify` turns its
+    /// configuration into an object that the resource can read, such as by taking a link apart.
+    pub fn into_data(self, identify: fn(&Context, Value) -> Result<Value>) -> Self {
+        let Self { root, lifecycle, .. } = self;
+        let look_up = move |context: &Context, config: &Value| {
+            let lifecycle =
+                lifecycle.as_deref().ok_or_else(|| Error::new("It has no resource."))?;
+            lifecycle.look_up(context, &identify(context, config.clone())?)
+        };
+        Self { root, is_twin: true, ..Self::data(look_up) }
+    }
+
     /// For a type that has only a shape.
     pub fn unchecked() -> Self {
         Self { lifecycle: Some(Box::new(Placeholder)), ..Self::data(placeholder::look_up) }
@@ -92,6 +124,33 @@ impl Declaration {
 
     pub fn fields(self, fields: impl IntoIterator<Item = Field>) -> Self {
         Self { root: self.root.fields(fields), ..self }
+    }
+
+    /// Applies `rule` to each field at these paths, which may have dots:
+    /// `.each(&["name", "disk.source"], Field::replaces)`.
+    pub fn each(self, paths: &[&str], rule: impl Fn(Field) -> Field) -> Self {
+        Self { root: self.root.each(paths, rule), ..self }
+    }
+
+    /// A change of any argument replaces the object, except of these, and of labels, timeouts and the
+    /// deletion policy.
+    pub fn replaces_except(mut self, updated: &'static [&'static str]) -> Self {
+        self.updated = Some(updated);
+        self
+    }
+
+    pub fn at_least_one_of(self, names: &'static [&'static str]) -> Self {
+        Self { root: self.root.at_least_one_of(names), ..self }
+    }
+
+    pub fn upgrade(self, upgrade: fn(u64, Value) -> Value) -> Self {
+        Self { upgrade: Some(upgrade), ..self }
+    }
+
+    /// Panics if the declaration names a field that the shape lacks.
+    pub fn assert_fits(self, type_name: &str, block: &Block) {
+        let strangers = self.root.strangers(block.ty());
+        assert!(self.is_twin || strangers.is_empty(), "{type_name} has no field {strangers:?}");
     }
 
     pub fn exactly_one_of(self, names: &'static [&'static str]) -> Self {
@@ -106,8 +165,8 @@ impl Declaration {
 
     /// Joins the declaration with the type's shape and with the conventions that apply to it.
     pub fn bind(mut self, mode: Mode, type_name: &str, block: &Block) -> Self {
-        if mode == Mode::Managed {
-            let mut fields = conventions::fields(block);
+        if mode == Mode::Managed || self.is_twin {
+            let mut fields = conventions::fields(block, mode);
             fields.retain(|field| self.root.children.iter().all(|own| own.name != field.name));
             self.root.children.extend(fields);
             let has = |names: &[&str]| names.iter().all(|name| block.attribute(name).is_some());
@@ -119,7 +178,17 @@ impl Declaration {
             }
         }
         self.root.name = type_name.into();
-        Self { root: self.root.bind(block), ..self }
+        let mut root = self.root.bind(block);
+        if let Some(updated) = self.updated {
+            let is_updated =
+                |name: &str| updated.contains(&name) || conventions::UPDATED.contains(&name);
+            for field in
+                root.children.iter_mut().filter(|f| !f.shape.read_only && !is_updated(&f.name))
+            {
+                field.immutable |= field.replaces.is_none();
+            }
+        }
+        Self { root, ..self }
     }
 
     pub fn lifecycle(&self) -> Result<&dyn Lifecycle> {

@@ -7,11 +7,15 @@ use serde_json::Value as Json;
 use terrane_provider::Block;
 use terrane_value::{Type, Value};
 
-use super::{check, compare, wire};
+use super::{check, compare};
+use crate::accounts::{self, AccountForm};
 use crate::attributes::zero;
 use crate::names::Pattern;
 
 type Check = Box<dyn Fn(&Value) -> Result<(), String> + Send + Sync>;
+
+/// Takes the JSON of a field and the object that holds the field.
+type Encode = fn(Json, &Value) -> Json;
 
 /// A judgement of the prior value and the new one.
 type Comparison = fn(&Value, &Value) -> bool;
@@ -23,12 +27,14 @@ pub struct Field {
     /// Of a block or an object; in name order once bound.
     pub children: Vec<Field>,
 
-    pub(super) wire: String,
+    pub wire: String,
     pub(super) flow: Option<Flow>,
     pub(super) send_empty: bool,
     pub(super) presence_flag: Option<&'static str>,
     pub(super) link: Option<Pattern>,
     pub(super) decode: Option<fn(&Json, &Value) -> Json>,
+
+    pub(super) encode: Option<Encode>,
 
     pub(super) default: Option<Value>,
     pub(super) immutable: bool,
@@ -38,6 +44,7 @@ pub struct Field {
     pub(super) canonical: Option<fn(&str) -> String>,
     pub(super) unordered: bool,
 
+    pub account_forms: &'static [AccountForm],
     pub(super) checks: Vec<Check>,
     pub(super) conflicts: &'static [&'static str],
     pub(super) needs: &'static [&'static str],
@@ -90,9 +97,7 @@ pub fn field(name: &str) -> Field {
 /// A reference to another resource, given as a bare name or as a link. The last attribute of
 /// `target` stands for the name, and the others are those of the resource that refers to it.
 pub fn link(name: &str, target: Pattern) -> Field {
-    Field { link: Some(target), ..field(name) }
-        .same_if(compare::same_link)
-        .decode(wire::with_v1_link)
+    Field { link: Some(target), ..field(name) }.same_if(compare::same_link)
 }
 
 /// How a field travels.
@@ -130,6 +135,11 @@ impl Field {
     /// Rewrites Google's value, given the prior one.
     pub fn decode(self, decode: fn(&Json, &Value) -> Json) -> Self {
         Self { decode: Some(decode), ..self }
+    }
+
+    /// Rewrites what is sent, given the object that holds the field.
+    pub fn encode(self, encode: Encode) -> Self {
+        Self { encode: Some(encode), ..self }
     }
 }
 
@@ -186,6 +196,21 @@ impl Field {
         self
     }
 
+    /// It names a service account in one of these forms. Another is refused with advice, also when
+    /// the value is not known yet but refers straight to the wrong attribute.
+    pub fn account(self, forms: &'static [AccountForm]) -> Self {
+        Self { account_forms: forms, ..self }.check(move |value| accounts::check(forms, value))
+    }
+
+    /// The text must match a regular expression as a whole, which `wanted` puts into words.
+    pub fn matching(self, pattern: &str, wanted: &'static str) -> Self {
+        let pattern = format!("^(?:{pattern})$");
+        let compiled = std::sync::LazyLock::new(move || {
+            regex::Regex::new(&pattern).expect("declared patterns are valid")
+        });
+        self.check(move |value| check::text(value, wanted, |text| compiled.is_match(text)))
+    }
+
     pub fn one_of(self, choices: &'static [&'static str]) -> Self {
         self.check(move |value| check::one_of(value, choices))
     }
@@ -213,14 +238,60 @@ impl Field {
         Self { at_least_one_of: children, ..self }
     }
 
+    /// A child's name may be a path with dots. Each field is declared once.
     pub fn fields(mut self, children: impl IntoIterator<Item = Field>) -> Self {
-        self.children.extend(children);
+        for mut child in children {
+            let path = child.name.clone();
+            child.name = path.rsplit('.').next().unwrap_or_default().into();
+            let place = self.descendant(&path);
+            // Its own children may have been declared before it, by their paths.
+            let earlier = std::mem::take(&mut place.children);
+            *place = child.fields(earlier);
+        }
         self
+    }
+
+    /// Applies `rule` to each field at these paths, declared or not.
+    pub fn each(mut self, paths: &[&str], rule: impl Fn(Field) -> Field) -> Self {
+        for path in paths {
+            let place = self.descendant(path);
+            *place = rule(std::mem::take(place));
+        }
+        self
+    }
+
+    fn descendant(&mut self, path: &str) -> &mut Field {
+        path.split('.').fold(self, |parent, name| {
+            let index = parent.children.iter().position(|child| *child.name == *name);
+            let index = index.unwrap_or_else(|| {
+                parent.children.push(field(name));
+                parent.children.len() - 1
+            });
+            &mut parent.children[index]
+        })
+    }
+
+    /// The paths of the declared fields that objects of type `ty` lack.
+    pub(super) fn strangers(&self, ty: &Type) -> Vec<String> {
+        let attributes = match ty.element().unwrap_or(ty) {
+            Type::Object(object) => object.attributes(),
+            _ => &[],
+        };
+        let of = |child: &Field| match attributes.iter().find(|known| known.name == child.name) {
+            Some(known) => child
+                .strangers(&known.ty)
+                .iter()
+                .map(|path| format!("{}.{path}", child.name))
+                .collect(),
+            None => vec![child.name.to_string()],
+        };
+        self.children.iter().flat_map(of).collect()
     }
 }
 
 impl Field {
-    /// Joins a declared block with its shape, adding the fields that it does not mention.
+    /// Joins a declared block with its shape, adding the fields that it does not mention. Those that
+    /// the shape lacks, being beta only, are dropped.
     pub fn bind(mut self, block: &Block) -> Self {
         let mut declared = std::mem::take(&mut self.children);
         for attribute in block.attributes() {
@@ -241,7 +312,7 @@ impl Field {
             (child.shape.min_items, child.shape.max_items) = (nested.min_items, nested.max_items);
             self.children.push(child);
         }
-        debug_assert!(declared.is_empty(), "{} has no field {}", self.name, declared[0].name);
+
         self.children.sort_by(|a, b| a.name.cmp(&b.name));
         self.shape.ty = block.ty().clone();
         (self.shape.is_block, self.shape.deprecated) = (true, block.deprecated);
@@ -257,7 +328,6 @@ impl Field {
                 child.shape.read_only = self.shape.read_only;
                 self.children.push(child.bind_type(&attribute.ty));
             }
-            debug_assert!(declared.is_empty(), "{} has no field {}", self.name, declared[0].name);
         }
         self
     }
@@ -275,6 +345,11 @@ impl Field {
 
     pub(super) fn is_sent(&self) -> bool {
         self.flow.map_or(!self.shape.read_only, |flow| matches!(flow, Flow::Both | Flow::Input))
+    }
+
+    /// Whether a load sends it: what Google set too, where it travels unchanged.
+    pub(super) fn is_loaded(&self) -> bool {
+        self.is_sent() || self.is_read() && self.decode.is_none()
     }
 
     pub(super) fn is_read(&self) -> bool {

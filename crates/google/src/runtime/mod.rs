@@ -8,14 +8,16 @@ mod field;
 mod placeholder;
 mod plan;
 mod rest;
+mod step;
 mod stored;
 mod validate;
-mod wire;
+pub mod wire;
 
 pub use compare::same_link;
 pub use declaration::{Context, Declaration, Incomplete, Lifecycle, apply};
 pub use field::{Field, field, link};
 pub use plan::{Draft, plan};
-pub use rest::{Rest, Step};
+pub use rest::Rest;
+pub use step::Step;
 pub use stored::upgrade;
 pub use validate::validate;

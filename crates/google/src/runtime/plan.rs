@@ -17,6 +17,8 @@ pub struct Draft<'a> {
     pub config: &'a Value,
     pub planned: Value,
     pub warnings: Vec<Problem>,
+    /// Paths that force a replacement, besides those that the fields declare.
+    pub replace: Vec<Path>,
 }
 
 impl Draft<'_> {
@@ -26,6 +28,11 @@ impl Draft<'_> {
 
     pub fn set(&mut self, name: &str, value: Value) {
         self.planned = self.planned.with_entry(name, value);
+    }
+
+    /// Whether an existing object's attribute is planned to change.
+    pub fn changes(&self, name: &str) -> bool {
+        !self.is_create() && self.planned.attr(name) != self.prior.attr(name)
     }
 
     /// Leaves an attribute for Google to decide.
@@ -46,7 +53,8 @@ pub fn plan(
     config: &Value,
 ) -> Answer<(Value, Vec<Path>)> {
     let planned = object(&declaration.root, prior, config);
-    let mut draft = Draft { settings, prior, config, planned, warnings: Vec::new() };
+    let mut draft =
+        Draft { settings, prior, config, planned, warnings: Vec::new(), replace: Vec::new() };
     if let Err(problem) = declaration.adjustments.iter().try_for_each(|adjust| adjust(&mut draft)) {
         return Answer::failed(problem);
     }
@@ -65,7 +73,7 @@ fn conclude(root: &Field, mut draft: Draft) -> (Value, Vec<Path>) {
     {
         return (prior.clone(), Vec::new());
     }
-    let mut replace = Vec::new();
+    let mut replace = std::mem::take(&mut draft.replace);
     replacements(root, prior, &draft.planned, &Path::root(), &mut replace);
     for field in &root.children {
         if config.attr(&field.name).is_null()
@@ -168,10 +176,45 @@ fn replacements(
         let path = path.attr(field.name.clone());
         if field.immutable || field.replaces.is_some_and(|replaces| replaces(prior, planned)) {
             found.push(path);
-        } else if let (Data::List(priors), Data::List(items)) = (prior.data(), planned.data()) {
+        } else if let (Data::List(priors), Data::List(items)) = (prior.data(), planned.data())
+            && priors.len() == items.len()
+        {
             for (index, (prior, planned)) in priors.iter().zip(items.iter()).enumerate() {
                 replacements(field, prior, planned, &path.index(Value::number(index)), found);
             }
+        } else if field.has_objects() && blocks_replace(field, prior, planned) {
+            found.push(path);
         }
     }
+}
+
+/// Whether blocks that come or go hold something that cannot change. A changed element of a set
+/// counts as one gone and one come.
+fn blocks_replace(field: &Field, prior: &Value, planned: &Value) -> bool {
+    let none = Value::null(Type::Dynamic);
+    let differs = |prior: &Value, planned: &Value| {
+        field.children.iter().any(|child| {
+            let (prior, planned) = (prior.attr(&child.name), planned.attr(&child.name));
+            let is_left_to_google =
+                child.shape.computed && (planned.is_null() || !planned.is_known());
+            let is_same = is_left_to_google || child.equivalent(prior, planned);
+            !is_same
+                && (child.immutable
+                    || child.replaces.is_some_and(|replaces| replaces(prior, planned))
+                    || child.has_objects() && blocks_replace(child, prior, planned))
+        })
+    };
+    if !planned.is_known() {
+        return prior.children().any(|gone| differs(gone, &none));
+    }
+    if matches!(field.shape.ty, Type::Set(_)) {
+        let only_in = |one: &Value, other: &Value| {
+            let others: HashSet<_> = other.children().map(|item| field.key(item)).collect();
+            one.children().any(|item| !others.contains(&field.key(item)) && differs(&none, item))
+        };
+        return only_in(prior, planned) || only_in(planned, prior);
+    }
+    let count = prior.children().count().max(planned.children().count());
+    let padded = |blocks| Value::children(blocks).chain(std::iter::repeat(&none));
+    padded(prior).zip(padded(planned)).take(count).any(|(prior, planned)| differs(prior, planned))
 }

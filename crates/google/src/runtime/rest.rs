@@ -1,11 +1,15 @@
 //! The lifecycle of an ordinary resource: POST to its collection, then GET, PATCH and DELETE at its
 //! name.
 
+use std::time::Duration;
+
 use serde_json::Value as Json;
 use terrane_value::Value;
 
-use super::{Context, Field, Incomplete, Lifecycle, wire};
+use super::step::with_fingerprint;
+use super::{Context, Incomplete, Lifecycle, Step, wire};
 use crate::attributes::Attributes;
+use crate::client::CONSISTENCY_PATIENCE;
 use crate::error::{Error, Result, found};
 use crate::names::{Pattern, escape};
 use crate::operation::Api;
@@ -14,58 +18,28 @@ use crate::operation::Api;
 type Hook<T> = fn(&Rest, &Context, &Value) -> Result<T>;
 type Reader = fn(&Rest, &Context, Value, &Json) -> Result<Option<Value>>;
 type Importer = fn(&str, Value) -> Result<Value>;
-/// Takes the prior object and the planned one.
-type Updater = fn(&Rest, &Context, &Value, &Value) -> Result<()>;
+/// Takes the object and the body made of it.
+type Encoder = fn(&Context, &Value, Json) -> Result<Json>;
+/// Takes the object and what the finished creation gave.
+type Namer = fn(&Value, &Json) -> Value;
 
 pub struct Rest {
-    api: &'static Api,
-    name: Pattern,
+    pub api: &'static Api,
+    pub name: Pattern,
+    id: Option<Pattern>,
+    import_forms: &'static [Pattern],
+    collection: Option<Pattern>,
     id_parameter: Option<&'static str>,
-    steps: Vec<Step>,
+    created_by_put: bool,
+    namer: Option<Namer>,
+    pub(super) wrapper: Option<&'static str>,
+    pub(super) steps: Vec<Step>,
+    encoder: Option<Encoder>,
     insert: Option<Hook<Value>>,
     after_create: Option<Hook<()>>,
     before_read: Option<Reader>,
     remove: Option<Hook<()>>,
     importer: Option<Importer>,
-}
-
-/// One request of an update, made when one of its fields has changed.
-pub struct Step {
-    /// Empty for all the fields that no other step names.
-    fields: &'static [&'static str],
-    request: Request,
-}
-
-enum Request {
-    Patch,
-    PatchWithMask,
-    Post(&'static str),
-    Custom(Updater),
-}
-
-impl Step {
-    /// A PATCH with all its fields, and the current fingerprint if the type has one.
-    pub fn patch() -> Self {
-        Self { fields: &[], request: Request::Patch }
-    }
-
-    /// A PATCH with the changed fields, named in `updateMask`.
-    pub fn patch_with_mask() -> Self {
-        Self { fields: &[], request: Request::PatchWithMask }
-    }
-
-    /// A POST to the resource's URL followed by `suffix`.
-    pub fn post(suffix: &'static str) -> Self {
-        Self { fields: &[], request: Request::Post(suffix) }
-    }
-
-    pub fn custom(update: Updater) -> Self {
-        Self { fields: &[], request: Request::Custom(update) }
-    }
-
-    pub fn of(self, fields: &'static [&'static str]) -> Self {
-        Self { fields, ..self }
-    }
 }
 
 /// Declaring.
@@ -75,7 +49,14 @@ impl Rest {
         Self {
             api,
             name,
+            id: None,
+            import_forms: &[],
+            collection: None,
             id_parameter: None,
+            created_by_put: false,
+            namer: None,
+            wrapper: None,
+            encoder: None,
             steps: Vec::new(),
             insert: None,
             after_create: None,
@@ -88,6 +69,41 @@ impl Rest {
     /// The query parameter that carries the last part of the name on creation.
     pub fn id_parameter(self, parameter: &'static str) -> Self {
         Self { id_parameter: Some(parameter), ..self }
+    }
+
+    /// The state's id, when it is not the name.
+    pub fn id(self, id: Pattern) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// Whole forms of an import id, tried before those that follow from the name.
+    pub fn import_forms(self, import_forms: &'static [Pattern]) -> Self {
+        Self { import_forms, ..self }
+    }
+
+    /// Where objects are created, when that is not the name without its last part.
+    pub fn collection(self, collection: Pattern) -> Self {
+        Self { collection: Some(collection), ..self }
+    }
+
+    /// Objects are created by a PUT to their name.
+    pub fn created_by_put(self) -> Self {
+        Self { created_by_put: true, ..self }
+    }
+
+    /// Google chooses the name. `namer` fills in its attributes from what [`Api::wait`] gave.
+    pub fn named_by_google(self, namer: Namer) -> Self {
+        Self { namer: Some(namer), ..self }
+    }
+
+    /// A masked PATCH has the object under this member of its body, and the mask beside it.
+    pub fn patch_wrapper(self, wrapper: &'static str) -> Self {
+        Self { wrapper: Some(wrapper), ..self }
+    }
+
+    /// Rewrites the body of each create, PATCH and PUT.
+    pub fn before_send(self, encoder: Encoder) -> Self {
+        Self { encoder: Some(encoder), ..self }
     }
 
     /// Steps are taken in the order they are declared.
@@ -126,12 +142,23 @@ impl Rest {
     }
 
     pub fn collection_url(&self, object: &Value) -> Result<String> {
-        Ok(self.api.url(&self.name.collection().path(object)?))
+        Ok(self.api.url(&self.collection.unwrap_or(self.name.collection()).path(object)?))
     }
 
     /// Every field of `object` that is sent and is not blank.
     pub fn body(context: &Context, object: &Value) -> Result<Json> {
-        wire::encode(&context.root.children, object, None)
+        match context.loading {
+            true => wire::encode_whole(context.root, object),
+            false => wire::encode(&context.root.children, object, None),
+        }
+    }
+
+    /// `body` as the type's `before_send` leaves it.
+    pub fn prepared(&self, context: &Context, object: &Value, body: Json) -> Result<Json> {
+        match self.encoder {
+            Some(encode) => encode(context, object, body),
+            None => Ok(body),
+        }
     }
 
     pub fn post(&self, context: &Context, object: &Value, suffix: &str, body: &Json) -> Result<()> {
@@ -148,75 +175,69 @@ impl Rest {
         planned: &Value,
     ) -> Result<()> {
         let fields = context.root.children.iter().filter(|field| names.contains(&&*field.name));
-        let (url, mut body) = (self.url(planned)?, wire::encode(fields, planned, Some(prior))?);
-        if context.root.child("fingerprint").is_some() {
-            body["fingerprint"] = context.client.get(&url)?["fingerprint"].take();
-        }
-        self.api.finish(&context.client, context.client.patch(&url, &body)?)
+        let body = self.prepared(context, planned, wire::encode(fields, planned, Some(prior))?)?;
+        let url = self.url(planned)?;
+        let answer = context.client.patch(&url, &with_fingerprint(context, &url, body)?)?;
+        self.api.finish(&context.client, answer)
     }
 
-    fn take(&self, step: &Step, context: &Context, prior: &Value, planned: &Value) -> Result<()> {
-        let named = |step: &Step, field: &Field| step.fields.contains(&&*field.name);
-        let fields = context.root.children.iter().filter(|field| match step.fields {
-            [] => {
-                field.is_sent()
-                    && !field.immutable
-                    && !self.steps.iter().any(|step| named(step, field))
-            }
-            _ => named(step, field),
-        });
-        let changed: Vec<_> = fields
-            .clone()
-            .filter(|field| {
-                let new = planned.attr(&field.name);
-                new.is_known() && !field.equivalent(prior.attr(&field.name), new)
-            })
-            .collect();
-        if changed.is_empty() {
-            return Ok(());
+    /// Sends the request that creates an object, and gives Google's first answer.
+    pub fn start_creating(&self, context: &Context, object: &Value) -> Result<Json> {
+        let body = self.prepared(context, object, Self::body(context, object)?)?;
+        if self.created_by_put {
+            return context.client.put(&self.url(object)?, &body);
         }
-        match step.request {
-            Request::Patch => {
-                let names: Vec<_> = fields.map(|field| &*field.name).collect();
-                self.patch(context, &names, prior, planned)
-            }
-            Request::PatchWithMask => {
-                let mask: Vec<_> = changed.iter().map(|field| field.wire.as_str()).collect();
-                let url = format!("{}?updateMask={}", self.url(planned)?, escape(&mask.join(",")));
-                let answer = context.client.patch(&url, &wire::encode(changed, planned, None)?)?;
-                self.api.finish(&context.client, answer)
-            }
-            Request::Post(suffix) => {
-                self.post(context, planned, suffix, &wire::encode(fields, planned, Some(prior))?)
-            }
-            Request::Custom(update) => update(self, context, prior, planned),
-        }
-    }
-
-    fn start_creating(&self, context: &Context, object: &Value) -> Result<Json> {
         let mut url = self.collection_url(object)?;
         if let (Some(parameter), Some(id)) = (self.id_parameter, self.name.attributes().last()) {
             url += &format!("?{parameter}={}", escape(object.text(id)));
         }
-        context.client.post(&url, &Self::body(context, object)?)
+        context.client.post(&url, &body)
     }
 
     fn with_id(&self, object: &Value) -> Result<Value> {
-        Ok(object.with_entry("id", self.name.name(object)?.into()))
+        Ok(object.with_entry("id", self.id.unwrap_or(self.name).name(object)?.into()))
     }
 
+    /// Google may take a while to show what it has just made.
     fn read_back(&self, context: &Context, object: &Value) -> Result<Value> {
-        let missing = || Error::new("Google accepted the change, but the object is not there.");
-        self.read(context, object)?.ok_or_else(missing)
+        let mut back_off =
+            context.client.back_off(Duration::from_millis(100), CONSISTENCY_PATIENCE);
+        loop {
+            match self.read(context, object)? {
+                Some(object) => return Ok(object),
+                None if back_off.pause() => {}
+                None => {
+                    return Err(Error::new(
+                        "Google accepted the change, but the object is not there.",
+                    ));
+                }
+            }
+        }
+    }
+
+    fn observe(&self, context: &Context, mut object: Value, json: &Json) -> Result<Option<Value>> {
+        if object.get("deletion_policy").is_some() && object.text("deletion_policy").is_empty() {
+            object =
+                object.with_entry("deletion_policy", context.settings.deletion_policy_or("DELETE"));
+        }
+        let object = match self.before_read {
+            Some(reader) => reader(self, context, object, json)?,
+            None => Some(object),
+        };
+        object.map(|object| context.decode(json, &object)).transpose()
     }
 }
 
 impl Lifecycle for Rest {
     fn create(&self, context: &Context, planned: &Value) -> Result<Value, Incomplete> {
         let object = context.settings.locate(self.name, planned)?;
-        let (object, operation) = match self.insert {
-            Some(insert) => (insert(self, context, &object)?, None),
-            None => (object.clone(), Some(self.start_creating(context, &object)?)),
+        let (object, operation) = match (self.insert, self.namer) {
+            (Some(insert), _) => (insert(self, context, &object)?, None),
+            (None, Some(namer)) => {
+                let answer = self.start_creating(context, &object)?;
+                (namer(&object, &(self.api.wait)(self.api, &context.client, answer)?), None)
+            }
+            (None, None) => (object.clone(), Some(self.start_creating(context, &object)?)),
         };
         let object = self.with_id(&object)?;
         let accepted = |error| Incomplete { object: Some(object.clone()), error };
@@ -235,23 +256,21 @@ impl Lifecycle for Rest {
     }
 
     fn read(&self, context: &Context, current: &Value) -> Result<Option<Value>> {
-        let mut object = context.settings.locate(self.name, current)?;
+        let object = context.settings.locate(self.name, current)?;
         let Some(json) = found(context.client.get(&self.url(&object)?))? else { return Ok(None) };
-        if object.get("deletion_policy").is_some() && object.text("deletion_policy").is_empty() {
-            object =
-                object.with_entry("deletion_policy", context.settings.deletion_policy_or("DELETE"));
-        }
-        let object = match self.before_read {
-            Some(reader) => reader(self, context, object, &json)?,
-            None => Some(object),
-        };
-        object.map(|object| context.decode(&json, &object)).transpose()
+        self.observe(context, object, &json)
+    }
+
+    fn look_up(&self, context: &Context, object: &Value) -> Result<Value> {
+        let object = self.with_id(&context.settings.locate(self.name, object)?)?;
+        let json = context.client.get(&self.url(&object)?)?;
+        self.observe(context, object, &json)?.ok_or_else(|| Error::absent("The object is deleted."))
     }
 
     fn update(&self, context: &Context, prior: &Value, planned: &Value) -> Result<Value> {
         let planned = context.settings.locate(self.name, planned)?;
         for step in &self.steps {
-            self.take(step, context, prior, &planned)?;
+            step.take(self, context, prior, &planned)?;
         }
         self.read_back(context, &planned)
     }
@@ -282,7 +301,10 @@ impl Lifecycle for Rest {
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
         let object = match self.importer {
             Some(importer) => importer(id, blank)?,
-            None => self.name.parse_into(id, &blank)?,
+            None => {
+                let form = self.import_forms.iter().find(|form| form.parse_full(id).is_some());
+                form.unwrap_or(&self.name).parse_into(id, &blank)?
+            }
         };
         self.with_id(&context.settings.locate(self.name, &object)?)
     }

@@ -125,7 +125,7 @@ fn contents(field: &Field, value: &Value, path: &Path, problems: &mut Vec<Proble
             }
         }
         _ => {
-            for fault in field.checks.iter().filter_map(|check| check(value).err()) {
+            if let Some(fault) = field.checks.iter().find_map(|check| check(value).err()) {
                 let summary = format!("Invalid value for {:?}", field.name);
                 let detail = format!("{:?} {fault}.", field.name);
                 problems.push(Problem::error(summary, detail).at(path.clone()));

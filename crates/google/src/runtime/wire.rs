@@ -18,12 +18,29 @@ pub fn encode<'a>(
     object: &Value,
     prior: Option<&Value>,
 ) -> Result<Json> {
-    Encoder { resource: object }.object(fields, object, prior)
+    Encoder { resource: object, travels: Field::is_sent }.object(fields, object, prior)
+}
+
+/// The same with what Google set too.
+pub(super) fn encode_whole(root: &Field, object: &Value) -> Result<Json> {
+    let mut whole = Encoder { resource: object, travels: Field::is_loaded }.object(
+        &root.children,
+        object,
+        None,
+    )?;
+    // Several fields may travel under one name, and then the one that is sent counts.
+    if let (Json::Object(whole), Json::Object(sent)) =
+        (&mut whole, encode(&root.children, object, None)?)
+    {
+        whole.extend(sent.into_iter().filter(|(_, value)| !value.is_object() && !value.is_array()));
+    }
+    Ok(whole)
 }
 
 struct Encoder<'a> {
     /// Says where links given as bare names point.
     resource: &'a Value,
+    travels: fn(&Field) -> bool,
 }
 
 impl Encoder<'_> {
@@ -34,14 +51,27 @@ impl Encoder<'_> {
         prior: Option<&Value>,
     ) -> Result<Json> {
         let mut body = json!({});
-        for field in fields.into_iter().filter(|field| field.is_sent()) {
+        for field in fields.into_iter().filter(|field| (self.travels)(field)) {
             let value = object.attr(&field.name);
             let prior =
                 prior.map(|prior| prior.attr(&field.name)).filter(|prior| !prior.is_blank());
             let meant = field.send_empty && !value.is_null() && !field.shape.is_block;
             if value.is_known() && (!value.is_blank() || meant || prior.is_some()) {
-                let slot = field.wire.split('.').fold(&mut body, |json, key| &mut json[key]);
-                *slot = self.field(field, value, prior)?;
+                let mut json = self.field(field, value, prior)?;
+                if let Some(encode) = field.encode {
+                    json = encode(json, object);
+                }
+                let slot = field.wire.split('.').fold(&mut body, |json, key| {
+                    if !json.is_object() {
+                        *json = json!({});
+                    }
+                    &mut json[key]
+                });
+                match (slot, json) {
+                    // Other fields may have put parts of the same object there.
+                    (Json::Object(parts), Json::Object(more)) => parts.extend(more),
+                    (slot, json) => *slot = json,
+                }
             }
         }
         Ok(body)
@@ -157,12 +187,4 @@ fn objects<'a>(field: &Field, json: &'a Json, prior: Option<&Value>) -> &'a [Jso
         }
     };
     if present { std::slice::from_ref(json) } else { &[] }
-}
-
-/// State holds Compute links in their `v1` form, whichever version of the API answered.
-pub fn with_v1_link(link: &Json, _: &Value) -> Json {
-    match link.as_str() {
-        Some(link) => link.replacen("/compute/beta/projects/", "/compute/v1/projects/", 1).into(),
-        None => link.clone(),
-    }
 }

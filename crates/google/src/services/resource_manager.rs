@@ -15,9 +15,6 @@ static BILLING: Api = Api { base: "https://cloudbilling.googleapis.com/v1/", wai
 
 const PROJECT: Pattern = Pattern("projects/{project}");
 
-/// The provider holds no credentials, and this opens nothing.
-const FAKE_TOKEN: &str = "terrane-fake-access-token";
-
 pub static PROJECT_POLICY: Parent = Parent {
     api: &RESOURCE_MANAGER,
     name: PROJECT,
@@ -81,6 +78,11 @@ fn look_up_project(context: &Context, config: &Value) -> Result<Value> {
 pub fn client_config() -> Declaration {
     Declaration::data(|context, _| {
         let settings = context.settings;
+        let token = context
+            .client
+            .transport
+            .access_token()
+            .map_err(|error| Error::new(format!("There is no access token: {error}")))?;
         let labels = &settings.default_labels;
         let labels = if labels.is_null() { zero(&Type::map(Type::String)) } else { labels.clone() };
         let config = Value::object([
@@ -88,7 +90,7 @@ pub fn client_config() -> Declaration {
             ("region", settings.region.clone()),
             ("zone", settings.zone.clone()),
             ("default_labels", labels),
-            ("access_token", FAKE_TOKEN.into()),
+            ("access_token", token.into()),
         ]);
         if !config.is_wholly_known() {
             return Err(Error::new("The provider's configuration is not known until apply."));

@@ -4,7 +4,9 @@ use serde_json::{Value as Json, json};
 use terrane_provider::Problem;
 use terrane_value::Value;
 
+use crate::accounts::AccountForm::{Id, Name};
 use crate::attributes::Attributes;
+use crate::coordination::lock;
 use crate::error::{Error, Result};
 use crate::iam::{Fetch, Parent};
 use crate::names::{Pattern, escape_path};
@@ -20,7 +22,7 @@ pub static ACCOUNT_POLICY: Parent = Parent {
     api: &IAM,
     name: ACCOUNT,
     attribute: "service_account_id",
-    rules: |attribute| attribute.check(full_name),
+    rules: |attribute| attribute.account(&[Name]).check(full_name),
     stores_full_name: false,
     fetch: Fetch::PostWithQuery,
     update_mask: None,
@@ -34,7 +36,7 @@ pub fn account() -> Declaration {
         .update(Step::custom(set_disabled).of(&["disabled"]));
     Declaration::resource(rest)
         .fields([
-            account_id().replaces().check(check::name(6..=30)),
+            account_id().replaces().account(&[Id]).check(check::name(6..=30)),
             project().replaces(),
             member(),
             field("description")
@@ -94,6 +96,7 @@ fn create(rest: &Rest, context: &Context, planned: &Value) -> Result<Value> {
         }
         answer => answer?["email"].as_str().unwrap_or_default().to_owned(),
     };
+    lock(&context.client.coordination.new_accounts).insert(email.clone());
     Ok(planned.with_entry("email", email.into()))
 }
 
@@ -127,18 +130,10 @@ fn look_up(context: &Context, config: &Value) -> Result<Value> {
 }
 
 fn full_name(value: &Value) -> Checked {
-    let Some(given) = value.as_str() else { return Ok(()) };
-    let kind = match ACCOUNT.parse_full(given).as_deref() {
-        Some([_, (_, email)]) if email.contains('@') && email.ends_with(".gserviceaccount.com") => {
-            return Ok(());
-        }
-        _ if given.contains('/') => "not one",
-        _ if given.starts_with("serviceAccount:") => "an IAM member",
-        _ if given.contains('@') => "an email",
-        _ => "an account id",
-    };
-    Err(format!(
-        "must be a full name, projects/PROJECT/serviceAccounts/EMAIL, but {given:?} is {kind}. \
-         Use the \"name\" attribute of the service account"
-    ))
+    check::text(value, "a full name, projects/PROJECT/serviceAccounts/EMAIL", |given| {
+        let parts = ACCOUNT.parse_full(given).unwrap_or_default();
+        parts.last().is_some_and(|(_, email)| {
+            email.contains('@') && email.ends_with(".gserviceaccount.com")
+        })
+    })
 }

@@ -54,7 +54,7 @@ fn a_failed_operation_is_remembered_unless_the_name_was_taken() {
         );
         let mut object = world.object(NETWORK);
         let expected = format!("Cannot create {NETWORK}: Google answered {status} ({code}): No.");
-        assert_eq!(object.refused(network(json!({}))), expected);
+        assert_eq!(object.refused(network(json!({}))).lines().next(), Some(&*expected));
         assert_eq!(!object.state.is_null(), remembered);
     }
 }

@@ -8,12 +8,13 @@ use super::*;
 #[test]
 fn every_type_decodes_and_binds() {
     let google = World::new().google;
-    for (mode, count, built_in) in
-        [(Mode::Managed, 1242, 15), (Mode::Data, 426, 8), (Mode::Ephemeral, 6, 0)]
-    {
+    let beta = google.with(crate::Options { beta: true, ..Default::default() });
+    for (mode, count) in [(Mode::Managed, 1242), (Mode::Data, 426), (Mode::Ephemeral, 6)] {
         let names = google.type_names(mode);
         assert_eq!(names.iter().filter(|name| google.schema(mode, name).is_some()).count(), count);
-        assert_eq!(names.iter().filter(|name| Google::is_built_in(mode, name)).count(), built_in);
+        for name in beta.type_names(mode) {
+            assert!(beta.schema(mode, &name).is_some(), "{name}");
+        }
     }
     for absent in ["", "google", "google_compute", "zzz", "google_compute_firewall 1", "é"] {
         assert!(google.schema(Mode::Managed, absent).is_none(), "{absent}");
