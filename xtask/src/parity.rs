@@ -3,10 +3,14 @@
 use crate::Result;
 use crate::tools::{Tools, cargo, run};
 
-/// `filters` go to the test binary.
+/// `filters` go to the test binary, and leave out the rest.
 pub fn test(filters: &[std::ffi::OsString]) -> Result<()> {
     run(Tools::install()?
         .command(cargo())?
         .args(["test", "--workspace", "--features", "terrane/parity", "--test", "suite", "--"])
-        .args(filters))
+        .args(filters))?;
+    if filters.is_empty() {
+        crate::lifecycle::test(&[])?;
+    }
+    Ok(())
 }

@@ -20,6 +20,8 @@ const PROVIDERS: [&str; 10] = [
     "tls=4.3.0",
 ];
 
+const WITHOUT_INIT: &str = "overrides.tfrc";
+
 pub struct Tools(PathBuf);
 
 impl Tools {
@@ -33,14 +35,33 @@ impl Tools {
                 .arg("-Rl")
                 .args(["registry.terraform.io", "registry.opentofu.org"])
                 .current_dir(&mirror))?;
-            let path = serde_json::to_string(&mirror)?;
-            let mirror = format!("  filesystem_mirror {{\n    path = {path}\n  }}");
-            Ok(fs::write(
+            let quoted = |path: &Path| serde_json::to_string(path);
+            let installation = |body| format!("provider_installation {{\n{body}\n}}\n");
+            fs::write(
                 dir.join("cli.tfrc"),
-                format!("provider_installation {{\n{mirror}\n}}\n"),
+                installation(format!("filesystem_mirror {{ path = {} }}", quoted(&mirror)?)),
+            )?;
+            let mut overrides = String::new();
+            for (name, version) in PROVIDERS.iter().filter_map(|provider| provider.split_once('='))
+            {
+                let platforms =
+                    mirror.join("registry.terraform.io/hashicorp").join(name).join(version);
+                let folder =
+                    fs::read_dir(platforms)?.next().ok_or("a provider has no build")??.path();
+                overrides += &format!("\"hashicorp/{name}\" = {}\n", quoted(&folder)?);
+            }
+            Ok(fs::write(
+                dir.join(WITHOUT_INIT),
+                installation(format!("dev_overrides {{\n{overrides}}}")),
             )?)
         })
         .map(Self)
+    }
+
+    /// A CLI configuration under which Terraform needs no `init`, and so does not hash the large
+    /// Google provider at every command.
+    pub fn config_without_init(&self) -> PathBuf {
+        self.0.join(WITHOUT_INIT)
     }
 
     /// A command that finds these tools and their providers.
@@ -85,6 +106,16 @@ pub fn cache() -> Result<PathBuf> {
     let cache =
         env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(home).ok_or("HOME is not set")?;
     Ok(cache.join("terrane-parity"))
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".."))
+}
+
+/// Builds the debug binary, and gives its path.
+pub fn build_terrane() -> Result<PathBuf> {
+    run(Command::new(cargo()).args(["build", "--quiet", "--workspace", "--bin", "terrane"]))?;
+    Ok(env::current_exe()?.with_file_name("terrane"))
 }
 
 pub fn cargo() -> std::ffi::OsString {
