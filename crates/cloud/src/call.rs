@@ -27,6 +27,7 @@ impl Project {
     }
 }
 
+#[derive(Clone)]
 pub struct Call {
     /// The API that was called, which may be another version than the kind's own.
     pub api: &'static Api,

@@ -6,6 +6,8 @@ use http::header::AUTHORIZATION;
 
 use crate::refusal::{Refusal, Result};
 
+/// The member that stands for the default caller, where one must be written down.
+pub const DEFAULT_CALLER: &str = "user:terrane@example.com";
 const TOKEN_PREFIX: &str = "terrane-as.";
 
 /// The access token with which a client acts as an IAM member, such as `user:ada@example.com`.

@@ -1,4 +1,5 @@
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -9,6 +10,7 @@ use percent_encoding::percent_decode;
 use rusqlite::Connection;
 use serde_json::Value;
 
+use crate::kind::text;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
 
@@ -24,17 +26,42 @@ pub struct Cloud(Mutex<Inner>);
 pub(crate) struct Inner {
     pub(crate) connection: Connection,
     options: Options,
+    expected: BTreeSet<(String, String)>,
 }
 
 impl Cloud {
     /// Opens the store at `path`, or creates it in an existing folder.
     pub fn open(path: &Path, options: Options) -> std::result::Result<Self, StoreError> {
-        Ok(Self(Mutex::new(Inner { connection: store::open(path)?, options })))
+        Ok(Self::over(store::open(path)?, options))
     }
 
     /// A cloud that is gone when it is dropped.
     pub fn in_memory(options: Options) -> std::result::Result<Self, StoreError> {
-        Ok(Self(Mutex::new(Inner { connection: store::in_memory()?, options })))
+        Ok(Self::over(store::in_memory()?, options))
+    }
+
+    fn over(connection: Connection, options: Options) -> Self {
+        Self(Mutex::new(Inner { connection, options, expected: BTreeSet::new() }))
+    }
+
+    /// Brings a project into being, as a request that names it does. The error says why not.
+    pub fn name_project(&self, id: &str) -> std::result::Result<(), String> {
+        let named = self.lock().transact(|connection, around| {
+            let tx = Tx::new(connection, around, None);
+            tx.attempt(|| tx.as_google(|| services::spring(&tx, "projects", id)))
+        });
+        named.map(drop).map_err(|refusal| {
+            text(&refusal.into_body(Envelope::Status)["error"]["message"]).to_owned()
+        })
+    }
+
+    /// Says that the caller itself enables `service`, such as `compute.googleapis.com`, in the
+    /// project with this id or number, or in any. In a project that is only named the service then
+    /// starts off, unless Google enables it by default or the project has used it already.
+    ///
+    /// This lasts as long as `self`, and is not stored.
+    pub fn expect_enabling(&self, project: Option<&str>, service: &str) {
+        self.lock().expected.insert((service.to_owned(), project.unwrap_or_default().to_owned()));
     }
 
     /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
@@ -85,9 +112,7 @@ impl Cloud {
                 .unwrap_or_else(|| {
                     let route = Route::of(request)?;
                     // What springs into being has no origin, and stays even if the request is refused.
-                    let anonymous = Tx::new(connection, surroundings, None);
-                    let (call, method) =
-                        anonymous.attempt(|| anonymous.as_google(|| route.resolve(&anonymous)))?;
+                    let (call, method) = tx.by_itself(|tx| tx.attempt(|| route.resolve(tx)))?;
                     Ok(json_response(&tx.attempt(|| router::dispatch(&tx, &call, method))?))
                 });
             tx.keep_reliances()?;
@@ -120,6 +145,8 @@ impl Inner {
         let surroundings = Surroundings {
             now: Timestamp::try_from((self.options.clock)()).unwrap_or(Timestamp::MAX),
             operation_polls: self.options.operation_polls,
+            projects_spring_on_look_up: self.options.projects_spring_on_look_up,
+            expected: &self.expected,
             ids: &|| ids.borrow_mut()(),
         };
         let outcome = work(&transaction, &surroundings);

@@ -10,6 +10,9 @@ pub struct Options {
     /// The poll at which an operation first reports that it is done. With 0 it is done in the
     /// reply that starts it. The change itself always takes effect at once.
     pub operation_polls: u32,
+    /// Whether a look-up of a project, or of its billing info, brings the project into being as
+    /// any other request that names it does. Otherwise an unknown project gives Google's 403.
+    pub projects_spring_on_look_up: bool,
 }
 
 impl Default for Options {
@@ -20,6 +23,7 @@ impl Default for Options {
             clock: Box::new(SystemTime::now),
             ids: Box::new(move || random.u64(..)),
             operation_polls: 0,
+            projects_spring_on_look_up: true,
         }
     }
 }

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use http::{Request, Uri};
+use http::{Method as Verb, Request, StatusCode, Uri};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use crate::call::{Call, Project};
 use crate::guards::{apis, callers};
 use crate::kind::{Api, Kind, Method, collection_of};
-use crate::refusal::{Refusal, Result};
+use crate::refusal::{Envelope, Refusal, Result};
 use crate::services::{self, APIS};
 use crate::store::Tx;
 
@@ -36,7 +36,8 @@ pub fn api(uri: &Uri) -> Option<&'static Api> {
             uri.path().split('/').find(|s| !["", "upload", "download"].contains(s))?
         }
         Some((service, rest)) if rest == "googleapis.com" || endpoint_region(uri).is_some() => {
-            service
+            // Some APIs have a host for each location: `LOCATION-SERVICE.googleapis.com`.
+            service.rsplit('-').next()?
         }
         _ => return None,
     };
@@ -89,10 +90,13 @@ impl Route {
         })
     }
 
-    /// Brings into being the project, organisation or billing account that the URL names.
+    /// Brings into being the project, folder, organisation or billing account that the URL names.
     pub fn resolve(self, tx: &Tx) -> Result<(Call, &'static Method)> {
         let Self { api, kind, method, root, mut segments, query, body } = self;
         let mut project = Project::default();
+        if method.verb == Verb::GET {
+            services::check_look_up(tx, api, &segments)?;
+        }
         if let [collection, id, ..] = segments.as_mut_slice()
             && !(id == "-" && kind.any_project && method.on_object)
             && let Some(named) = services::spring(tx, collection, id)?
@@ -110,7 +114,9 @@ impl Route {
         {
             call.project = services::spring(tx, "projects", &named)?.unwrap_or_default();
         }
-        if !call.project.id.is_empty() {
+        if !call.project.id.is_empty()
+            && (!api.must_be_enabled || apis::is_enabled(tx, &call.project, api.host)?)
+        {
             (api.prepare)(tx, &call.project)?;
         }
         Ok((call, method))
@@ -132,7 +138,19 @@ pub fn dispatch(tx: &Tx, call: &Call, method: &Method) -> Result<Value> {
         };
         callers::require(tx, &call.kind.permission(method.permission()), &resource)?;
     }
-    let mut reply = (method.handler)(tx, call)?;
+    let mut reply = (method.handler)(tx, call).map_err(|mut refusal| {
+        // APIs that speak only of statuses have no 412: for them a failed precondition is a 400.
+        if call.api.envelope == Envelope::Status && refusal.code == StatusCode::PRECONDITION_FAILED
+        {
+            refusal.code = StatusCode::BAD_REQUEST;
+        }
+        refusal
+    })?;
+    let reads = method.verb == Verb::GET
+        || ["get", "list", "test"].iter().any(|verb| method.name().starts_with(verb));
+    if !reads && !call.project.id.is_empty() {
+        services::resource_manager::named::note_change(tx, &call.project, call.api.host)?;
+    }
     (call.api.convert)(call.root, &mut reply);
     Ok(reply)
 }

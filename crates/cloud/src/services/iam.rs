@@ -4,6 +4,7 @@ use http::Method as Verb;
 use serde_json::{Value, json};
 
 use crate::call::{Call, Project};
+use crate::guards::org_policy;
 use crate::kind::{
     Api, Draft, Kind, Method, Paging, collection_of, is_label, is_number, last_segment, relative,
     rename_items, text, unset,
@@ -20,6 +21,8 @@ const DOMAIN: &str = ".iam.gserviceaccount.com";
 
 pub static API: Api = Api {
     envelope: Envelope::Both,
+    // Google looks for it in the caller's own project, which is not modelled.
+    must_be_enabled: false,
     paging: Paging { shape: |_, page| rename_items(page, "accounts"), ..Paging::sized(20, 100) },
     ..Api::new("iam.googleapis.com", &[&SERVICE_ACCOUNT])
 };
@@ -93,6 +96,12 @@ fn domain_of(project: &str) -> String {
 
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
     if draft.old.is_none() {
+        if org_policy::is_enforced(view, draft.project, "iam.disableServiceAccountCreation")? {
+            return Err(Refusal::precondition(
+                "Service account creation is not allowed on this project: it violates \
+                 constraints/iam.disableServiceAccountCreation.",
+            ));
+        }
         let unique_id = format!("1{:020}", view.next_id());
         draft.body["name"] = relative(draft.name).into();
         draft.body["email"] = last_segment(draft.name).into();
@@ -163,6 +172,9 @@ pub fn default_compute_account(project: &Project) -> String {
 pub fn create_default_compute_account(tx: &Tx, project: &Project) -> Result<()> {
     let email = default_compute_account(project);
     let name = API.full_name(&format!("projects/{}/serviceAccounts/{email}", project.id));
+    if tx.rival(&name)? {
+        return Ok(());
+    }
     let body = json!({"displayName": "Compute Engine default service account"});
     resource::insert(tx, &SERVICE_ACCOUNT, project, &name, None, &body).map(drop)
 }

@@ -6,9 +6,11 @@ pub mod compute;
 pub mod iam;
 pub mod kms;
 pub mod locations;
+pub mod org_policy;
 pub mod resource_manager;
 mod secret_manager;
 pub mod service_networking;
+pub mod service_usage;
 pub mod storage;
 
 use http::{Request, Response};
@@ -20,15 +22,18 @@ use crate::router;
 use crate::store::{Tx, View};
 
 pub use locations::check_locations;
+use resource_manager::named;
 
 pub static APIS: &[&Api] = &[
     &billing::API,
     &compute::API,
     &iam::API,
     &kms::API,
+    &org_policy::API,
     &resource_manager::API,
     &secret_manager::API,
     &service_networking::API,
+    &service_usage::API,
     &storage::API,
 ];
 
@@ -70,11 +75,23 @@ pub fn by_project_id(view: &View, name: &str) -> Result<String> {
     })
 }
 
+/// Refuses to read an unknown project, or its billing info, where that brings none into being.
+pub fn check_look_up(view: &View, api: &Api, segments: &[String]) -> Result<()> {
+    let describes_projects = [resource_manager::API.host, billing::API.host].contains(&api.host);
+    match segments {
+        [collection, id] if collection == "projects" && describes_projects => {
+            named::check_look_up(view, id)
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Makes sure that the container with which a URL starts exists, and gives it if it is a project.
 pub fn spring(tx: &Tx, collection: &str, id: &str) -> Result<Option<Project>> {
     match collection {
-        "projects" => return resource_manager::spring_project(tx, id).map(Some),
-        "organizations" => resource_manager::spring_organization(tx, id)?,
+        "projects" => return named::spring_project(tx, id).map(Some),
+        "folders" => named::spring_folder(tx, id)?,
+        "organizations" => named::spring_organization(tx, id)?,
         "billingAccounts" => billing::spring_account(tx, id)?,
         _ => {}
     }

@@ -45,6 +45,12 @@ impl<'a> Tx<'a> {
         Self { view: View { caller, loading, ..self.view }, ..self }
     }
 
+    /// Runs what the cloud does by itself, which has no origin and which no guard binds.
+    pub fn by_itself<T>(&self, work: impl FnOnce(&Tx) -> T) -> T {
+        let tx = Tx::new(self.connection, self.surroundings, None);
+        tx.as_google(|| work(&tx))
+    }
+
     /// Runs `work`, and undoes its writes if it fails.
     pub fn attempt<T, E: From<StoreError>>(
         &self,

@@ -1,6 +1,7 @@
 //! What rules may read. Every answer is recorded as a fact that the request relied on.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
@@ -9,11 +10,15 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::{Record, Result};
 use crate::Fact;
+use crate::call::Project;
 
 /// What a request takes from outside the store.
 pub struct Surroundings<'a> {
     pub now: Timestamp,
     pub operation_polls: u32,
+    pub projects_spring_on_look_up: bool,
+    /// The services that the caller will enable, each with its project or an empty text for any.
+    pub expected: &'a BTreeSet<(String, String)>,
     pub ids: &'a dyn Fn() -> u64,
 }
 
@@ -48,6 +53,18 @@ impl View<'_> {
         let outcome = work();
         self.is_google.set(was);
         outcome
+    }
+
+    pub fn projects_spring_on_look_up(&self) -> bool {
+        self.surroundings.projects_spring_on_look_up
+    }
+
+    /// Whether the caller has said that it enables `service` in the project.
+    pub fn expects_enabling(&self, project: &Project, service: &str) -> bool {
+        let is_expected = |named: &str| {
+            self.surroundings.expected.contains(&(service.to_owned(), named.to_owned()))
+        };
+        ["", &project.id, &project.number].into_iter().any(is_expected)
     }
 
     pub fn now(&self) -> Timestamp {

@@ -4,8 +4,10 @@
 mod accounts;
 mod firewalls;
 mod growth;
+mod hierarchy;
 mod kms;
 mod networks;
+mod org_policies;
 mod policies;
 mod projects;
 mod protocol;
@@ -41,7 +43,7 @@ fn options() -> Options {
             id += 1;
             id
         }),
-        operation_polls: 0,
+        ..Options::default()
     }
 }
 

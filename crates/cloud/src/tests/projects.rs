@@ -22,7 +22,10 @@ fn a_named_project_springs_into_being_under_the_organisation_with_billing() {
     assert_has(&account, json!({"open": true, "parent": parent}));
 
     let policy = client.project_policy();
-    assert_eq!(column(&policy["bindings"], "role"), ["roles/compute.serviceAgent", "roles/editor"]);
+    let roles = column(&policy["bindings"], "role");
+    for role in ["roles/compute.serviceAgent", "roles/container.serviceAgent", "roles/editor"] {
+        assert!(roles.contains(&role), "{roles:?}");
+    }
     let compute = client.get(&format!("https://compute.googleapis.com/compute/v1/{name}"));
     assert_eq!(compute["defaultServiceAccount"], client.get(ACCOUNTS)["accounts"][0]["email"]);
 }

@@ -27,9 +27,8 @@ fn what_is_absent_answers_501_and_names_the_method() {
         ("POST", format!("{COMPUTE}/zones/us-central1-a/nodeGroups"), "notImplemented"),
         ("POST", format!("{COMPUTE}/global/routes"), "notImplemented"),
         ("POST", format!("{COMPUTE}/global/networks/default/switchToCustomMode"), "notImplemented"),
-        ("GET", format!("{ACCOUNTS}/{EMAIL}/keys"), "UNIMPLEMENTED"),
         ("GET", format!("{SECRETS}/key:unknown"), "UNIMPLEMENTED"),
-        ("DELETE", PROJECT.to_owned(), "UNIMPLEMENTED"),
+        ("POST", format!("{PROJECT}:unknown"), "UNIMPLEMENTED"),
         (
             "GET",
             "https://dns.googleapis.com/dns/v1/projects/acme-app/managedZones".to_owned(),

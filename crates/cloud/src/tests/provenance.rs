@@ -51,7 +51,7 @@ fn each_grant_keeps_its_origin_through_merged_writes() {
     assert_eq!(origin_of(&client, bob).as_deref(), Some("second"));
     assert_eq!(
         client.object(POLICY).elements.values().filter(|origin| origin.is_none()).count(),
-        2
+        6
     );
 
     let only_bob = json!({"policy": {"bindings": [{"role": "roles/viewer", "members": [bob]}]}});

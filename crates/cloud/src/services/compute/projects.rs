@@ -9,6 +9,7 @@ use super::firewalls::FIREWALL;
 use super::networks::{AUTO_MODE_BLOCK, NETWORK, index_parts};
 use super::{API, fingerprint_of, kind, shared_vpc};
 use crate::call::{Call, Project};
+use crate::guards::org_policy;
 use crate::kind::{Kind, Method, items, text};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
@@ -94,6 +95,9 @@ pub fn prepare(tx: &Tx, project: &Project) -> Result<()> {
     let account = iam::default_compute_account(project);
     let body = json!({"name": project.id, "defaultServiceAccount": account});
     resource::insert(tx, &PROJECT, project, &root, None, &body)?;
+    if org_policy::skips_default_network(tx, project)? {
+        return Ok(());
+    }
 
     let body = json!({
         "name": "default",
