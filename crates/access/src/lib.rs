@@ -1,1 +1,40 @@
 //! Who may do what in Google Cloud: pure functions over its API objects.
+//!
+//! [`decide`] answers a [`Request`] from what a [`World`] holds. What is not modelled gives
+//! [`Verdict::Unknown`], never a guess.
+
+mod allow;
+mod ancestry;
+mod answer;
+mod condition;
+mod deny;
+mod levels;
+mod perimeter;
+mod principal;
+mod request;
+pub mod roles;
+mod target;
+#[cfg(test)]
+mod tests;
+mod world;
+
+pub use allow::{Grant, grants};
+pub use ancestry::Ancestry;
+pub use answer::{Answer, Step, Verdict};
+pub use condition::check_syntax;
+pub use deny::deny_policies_of;
+pub use perimeter::{Enforcement, perimeters};
+pub use principal::{Pool, pool_of};
+pub use request::{Request, service_of};
+pub use world::{Object, World};
+
+/// Whether the perimeters and IAM both let a request through.
+pub fn decide(world: &dyn World, request: &Request) -> Answer {
+    perimeters(world, request, Enforcement::Enforced).and(iam(world, request))
+}
+
+/// Whether an allow policy grants the permission and no deny policy takes it away.
+pub fn iam(world: &dyn World, request: &Request) -> Answer {
+    let target = target::Target::new(world, request);
+    deny::spares(&target).and(allow::allows(&target))
+}
