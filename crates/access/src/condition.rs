@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::thread;
 
 use cel::common::ast::{CallExpr, Expr, operators};
 use cel::extractors::This;
@@ -12,8 +13,9 @@ use cel::{Context, IdedExpr, Value};
 use crate::target::{Attributes, Tag, Target};
 use crate::{Verdict, service_of};
 
-/// The parser recurses, so this keeps it within a small stack.
 const MAX_NESTING: u16 = 32;
+/// The parser takes over 100 KiB of stack for each level, so it runs on a thread of its own.
+const PARSER_STACK: usize = 16 << 20;
 const CHANGED_ROLES: &str = "iam.googleapis.com/modifiedGrantsByRole";
 
 /// Tells why an expression is not CEL, if it is not.
@@ -22,8 +24,14 @@ pub fn check_syntax(expression: &str) -> Result<(), String> {
 }
 
 fn parse(expression: &str) -> Result<IdedExpr, String> {
-    let parsed = Parser::new().max_recursion_depth(MAX_NESTING).parse(expression);
-    parsed.map_err(|faults| faults.errors.first().map(ToString::to_string).unwrap_or_default())
+    let work = || {
+        let parsed = Parser::new().max_recursion_depth(MAX_NESTING).parse(expression);
+        parsed.map_err(|faults| faults.errors.first().map(ToString::to_string).unwrap_or_default())
+    };
+    thread::scope(|scope| {
+        let parser = thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, work);
+        parser.map_err(|error| error.to_string())?.join().map_err(|_| "The parser failed.")?
+    })
 }
 
 /// Whether a condition holds. An absent one does.

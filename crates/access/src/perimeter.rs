@@ -105,7 +105,9 @@ impl Crossing<'_> {
         let why = match verdict {
             Verdict::Yes => format!("{what} of {name} admits {member}"),
             Verdict::Unknown => format!("{what} of {name} may admit {member}"),
-            Verdict::No => format!("{name} restricts {service}, and allows {member} no {direction}"),
+            Verdict::No => {
+                format!("{name} restricts {service}, and allows {member} no {direction}")
+            }
         };
         Some(step(verdict, why))
     }

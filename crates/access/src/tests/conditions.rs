@@ -42,6 +42,7 @@ fn expressions_are_three_valued() {
         ("resource.hasTagKey('1/env') && !resource.hasTagKeyId('tagKeys/9')", Yes),
         ("resource.name ==", Unknown),
         ("1", Unknown),
+        (&format!("{}1 == 31", "1 + ".repeat(30)), Yes),
     ] {
         assert_eq!(verdict(expression, request), expected, "{expression}");
     }

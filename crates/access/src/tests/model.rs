@@ -17,7 +17,10 @@ const PLACES: [(&str, Option<&str>, Option<usize>); 6] = [
 /// Each member in the spellings of allow and deny policies.
 const MEMBERS: [[&str; 2]; 4] = [
     [ADA, "principal://goog/subject/ada@example.com"],
-    [ROBOT, "principal://iam.googleapis.com/projects/-/serviceAccounts/robot@app.iam.gserviceaccount.com"],
+    [
+        ROBOT,
+        "principal://iam.googleapis.com/projects/-/serviceAccounts/robot@app.iam.gserviceaccount.com",
+    ],
     ["allUsers", "principalSet://goog/public:all"],
     ["group:ops@example.com", "principalSet://goog/group/ops@example.com"],
 ];
@@ -96,7 +99,8 @@ fn answers_agree_with_the_model() {
         let question @ [caller, permission, place] = [2, 2, 6].map(|count| rng.usize(..count));
         let verdict = world.can(MEMBERS[caller][0], PERMISSIONS[permission][0], PLACES[place].0);
         for hidden in 0..8 {
-            let any = |denies| rules.iter().any(|r| r.denies == denies && r.applies(question, hidden));
+            let any =
+                |denies| rules.iter().any(|r| r.denies == denies && r.applies(question, hidden));
             let may_doubt = verdict == Unknown && !rules.iter().all(Rule::is_plain);
             let agrees = may_doubt || verdict == (any(false) && !any(true)).into();
             assert!(agrees, "seed {seed}: {verdict:?} for {question:?} under {rules:?}");

@@ -12,8 +12,14 @@ fn guarded(more: &Value) -> Objects {
     for (id, basic) in [
         ("ada", json!({"conditions": [{"members": [ADA]}]})),
         ("office", json!({"conditions": [{"ipSubnetworks": ["192.0.2.0/24"]}]})),
-        ("others", json!({"conditions": [{"requiredAccessLevels": [level("ada")], "negate": true}]})),
-        ("either", json!({"combiningFunction": "OR", "conditions": [{"regions": ["US"]}, {"members": [ADA]}]})),
+        (
+            "others",
+            json!({"conditions": [{"requiredAccessLevels": [level("ada")], "negate": true}]}),
+        ),
+        (
+            "either",
+            json!({"combiningFunction": "OR", "conditions": [{"regions": ["US"]}, {"members": [ADA]}]}),
+        ),
     ] {
         world.put(&format!("{POLICY}/accessLevels/{id}"), json!({"basic": basic}));
     }
@@ -39,9 +45,7 @@ fn a_perimeter_admits_what_its_rules_and_levels_name() {
     let all = json!({"resources": ["*"], "operations": [{"serviceName": "*"}]});
     let anywhere = json!([{"accessLevel": "*"}]);
     let anyone = json!({"identityType": "ANY_IDENTITY", "sources": anywhere});
-    let rule = |direction: &str, from: &Value, to: &Value| {
-        json!({format!("{direction}Policies"): [{format!("{direction}From"): from, format!("{direction}To"): to}]})
-    };
+    let rule = |direction: &str, from: &Value, to: &Value| json!({format!("{direction}Policies"): [{format!("{direction}From"): from, format!("{direction}To"): to}]});
     let from = |from: Value| rule("ingress", &from, &all);
     let to = |to: Value| rule("ingress", &anyone, &to);
     let selecting = |selector: Value| {
@@ -51,9 +55,7 @@ fn a_perimeter_admits_what_its_rules_and_levels_name() {
     let from_other = json!({"identities": [ADA], "sources": [{"resource": "projects/4"}]});
     let mut restricted = from_other.clone();
     restricted["sourceRestriction"] = "SOURCE_RESTRICTION_ENABLED".into();
-    let accessible = |service: &str| {
-        json!({"vpcAccessibleServices": {"enableRestriction": true, "allowedServices": [service]}})
-    };
+    let accessible = |service: &str| json!({"vpcAccessibleServices": {"enableRestriction": true, "allowedServices": [service]}});
     let (inward, within) = ((None, "reports"), (Some(INSIDE), "reports"));
     let (across, outward) = ((Some(BESIDE), "reports"), (Some(INSIDE), "outside"));
     for (config, (source, bucket), expected) in [

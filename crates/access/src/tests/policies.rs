@@ -31,7 +31,8 @@ fn every_kind_of_resource_finds_its_organisation() {
         assert!(ancestry.names.iter().any(|name| name == above), "{ancestry:?}");
         assert!(ancestry.is_complete && ancestry.has("organizations/1"), "{ancestry:?}");
     }
-    for lost in ["//storage.googleapis.com/b/absent", "//x.googleapis.com/projects/absent/y/z", ""] {
+    for lost in ["//storage.googleapis.com/b/absent", "//x.googleapis.com/projects/absent/y/z", ""]
+    {
         assert_eq!(world.can(ADA, READ, lost), Unknown, "{lost}");
     }
 }
@@ -97,8 +98,14 @@ fn roles_hold_what_they_list() {
     ] {
         let mut world = Objects::new();
         let roles = "//iam.googleapis.com/projects/app/roles";
-        world.put(&format!("{roles}/live"), json!({"includedPermissions": ["spanner.databases.read"]}));
-        world.put(&format!("{roles}/deleted"), json!({"includedPermissions": [READ], "deleted": true}));
+        world.put(
+            &format!("{roles}/live"),
+            json!({"includedPermissions": ["spanner.databases.read"]}),
+        );
+        world.put(
+            &format!("{roles}/deleted"),
+            json!({"includedPermissions": [READ], "deleted": true}),
+        );
         world.grant(ORG, role, ADA, None);
         assert_eq!(world.can(ADA, permission, SECRET), expected, "{role} {permission}");
     }
@@ -116,10 +123,13 @@ fn an_answer_cites_what_decided() {
     let mut world = Objects::new();
     world.grant(ORG, READER, ADA, None);
     world.grant(APP, READER, ADA, Some("true"));
-    world.deny("folders/2", json!({
-        "deniedPrincipals": ["principal://goog/subject/ada@example.com"],
-        "deniedPermissions": ["secretmanager.googleapis.com/versions.*"],
-    }));
+    world.deny(
+        "folders/2",
+        json!({
+            "deniedPrincipals": ["principal://goog/subject/ada@example.com"],
+            "deniedPermissions": ["secretmanager.googleapis.com/versions.*"],
+        }),
+    );
     let [denial, grant] = &decide(&world, &Request::new(ADA, READ, SECRET)).steps[..] else {
         panic!("expected two steps")
     };
@@ -137,7 +147,8 @@ fn a_tunnel_has_policies_of_its_own() {
     world.grant(&format!("{tunnels}/zones/z/instances/a"), role, ADA, None);
     world.grant(tunnels, role, ROBOT, None);
     for (caller, instance, expected) in [(ADA, "a", Yes), (ADA, "b", No), (ROBOT, "b", Yes)] {
-        let instance = format!("//compute.googleapis.com/projects/app/zones/z/instances/{instance}");
+        let instance =
+            format!("//compute.googleapis.com/projects/app/zones/z/instances/{instance}");
         assert_eq!(world.can(caller, "iap.tunnelInstances.accessViaIAP", &instance), expected);
     }
 }

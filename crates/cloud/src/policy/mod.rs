@@ -6,13 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use http::Method as Verb;
 use serde_json::{Value, json};
+use terrane_access::{Grant, grants};
 
 use crate::call::Call;
-use crate::kind::{Kind, Method, collection_of, items, stable_hash, text};
+use crate::guards::callers;
+use crate::kind::{Kind, Method, collection_of, items, push, stable_hash, text};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{Choice, Int, List, Object, Text};
 use crate::schema::{self, Field, Reader, UNLIMITED, field};
-use crate::services::iam;
+use crate::services::{iam, resource_manager};
 use crate::store::{Index, Tx};
 use crate::{resource, update};
 
@@ -26,6 +28,11 @@ pub const SET_POLICY: Method = Method::object(Verb::POST, ":setIamPolicy", set);
 /// Compute puts a slash before the name of a custom method.
 pub const COMPUTE_GET_POLICY: Method = Method::object(Verb::GET, "/getIamPolicy", get);
 pub const COMPUTE_SET_POLICY: Method = Method::object(Verb::POST, "/setIamPolicy", set);
+
+static TEST_PERMISSIONS: [Method; 2] = [
+    Method::object(Verb::POST, ":testIamPermissions", test).needs(""),
+    Method::object(Verb::POST, "/testIamPermissions", test).needs(""),
+];
 
 const MAX_PRINCIPALS: usize = 1500;
 const MAX_GROUPS: usize = 250;
@@ -65,8 +72,13 @@ pub fn get(tx: &Tx, call: &Call) -> Result<Value> {
         Some(version) => version.into(),
         None => call.body["options"]["requestedPolicyVersion"].clone(),
     };
-    let knows_conditions = knows_conditions(&version)?;
-    let mut policy = read(tx, &call.target(tx)?.name)?;
+    show(tx, &call.target(tx)?.name, &version)
+}
+
+/// The policy of `resource`, for a client that asks for `version`.
+pub fn show(tx: &Tx, resource: &str, version: &Value) -> Result<Value> {
+    let knows_conditions = knows_conditions(version)?;
+    let mut policy = read(tx, resource)?;
     if policy["version"] == 3 && !knows_conditions {
         // Google shows older clients each conditional binding as a role of its own.
         policy["version"] = 1.into();
@@ -81,13 +93,24 @@ pub fn get(tx: &Tx, call: &Call) -> Result<Value> {
 }
 
 pub fn set(tx: &Tx, call: &Call) -> Result<Value> {
-    let resource = call.target(tx)?.name;
-    if call.body["policy"].is_null() {
+    replace(tx, call, &call.target(tx)?.name, &call.body["policy"])
+}
+
+/// Checks and stores the policy that a client gives for `resource`.
+pub fn replace(tx: &Tx, call: &Call, resource: &str, given: &Value) -> Result<Value> {
+    if given.is_null() {
         return Err(Refusal::invalid("A policy is required."));
     }
     let reader = Reader { view: tx, api: call.api, project: &call.project };
-    let input = reader.object(FIELDS, &call.body["policy"], "policy")?;
-    let old = read(tx, &resource)?;
+    let input = reader.object(FIELDS, given, "policy")?;
+    let old = read(tx, resource)?;
+    let mut policy = old.clone();
+    let mask = call.body["updateMask"].as_str().filter(|mask| !mask.is_empty());
+    update::mask(FIELDS, &mut policy, &input, mask.unwrap_or("bindings,etag"))?;
+    schema::complete(FIELDS, &mut policy, "policy")?;
+    if tx.is_loading() {
+        return write(tx, resource, policy);
+    }
     let has_etag = !input["etag"].is_null();
     if has_etag && input["etag"] != old["etag"] {
         return Err(Refusal::aborted(
@@ -95,19 +118,53 @@ pub fn set(tx: &Tx, call: &Call) -> Result<Value> {
              Please retry the whole read-modify-write with exponential backoff.",
         ));
     }
-    let mut policy = old.clone();
-    let mask = call.body["updateMask"].as_str().filter(|mask| !mask.is_empty());
-    update::mask(FIELDS, &mut policy, &input, mask.unwrap_or("bindings,etag"))?;
-    schema::complete(FIELDS, &mut policy, "policy")?;
     let touches_conditions = has_conditions(&policy) || has_etag && has_conditions(&old);
     if !knows_conditions(&input["version"])? && touches_conditions {
         return Err(Refusal::invalid("A policy with conditions must be written as version 3."));
     }
-    let known: BTreeSet<String> = grants(&old).map(|grant| grant.element()).collect();
-    for grant in grants(&policy).filter(|grant| !known.contains(&grant.element())) {
-        members::check_grant(tx, &resource, &grant)?;
+    let (added, removed) = (missing_from(&old, &policy), missing_from(&policy, &old));
+    if call.api.host == resource_manager::API.host {
+        let roles: Vec<_> = added.iter().chain(&removed).map(|grant| grant.role).collect();
+        callers::require_to_change(tx, &call.kind.permission("setIamPolicy"), resource, &roles)?;
     }
-    write(tx, &resource, policy)
+    members::check_grants(tx, resource, &added)?;
+    write(tx, resource, policy)
+}
+
+/// The grants of `other` that `policy` lacks.
+fn missing_from<'a>(policy: &Value, other: &'a Value) -> Vec<Grant<'a>> {
+    let known: BTreeSet<String> = grants(policy).map(|grant| grant.element()).collect();
+    grants(other).filter(|grant| !known.contains(&grant.element())).collect()
+}
+
+/// The method that tests permissions, which comes with one that sets a policy.
+pub fn companion(method: &Method) -> Option<&'static Method> {
+    let separator = method.suffix.strip_suffix("setIamPolicy")?;
+    TEST_PERMISSIONS.iter().find(|test| test.suffix.starts_with(separator))
+}
+
+fn test(tx: &Tx, call: &Call) -> Result<Value> {
+    const REQUEST: &[Field] = &[field("permissions", List(&Text, 100))];
+    let asked = call.read(tx, "TestIamPermissionsRequest", REQUEST)?;
+    held(tx, &call.target(tx)?.name, items(&asked["permissions"]).iter().map(text))
+}
+
+/// The reply that lists those of `permissions` which the caller is not known to lack.
+pub fn held<'a>(
+    tx: &Tx,
+    resource: &str,
+    permissions: impl Iterator<Item = &'a str>,
+) -> Result<Value> {
+    let mut reply = json!({});
+    for permission in permissions {
+        if permission.contains('*') || !permission.contains('.') {
+            return Err(Refusal::invalid(format!("Permission {permission} is not valid.")));
+        }
+        if tx.caller().map_or(Ok(true), |caller| callers::may(tx, caller, permission, resource))? {
+            push(&mut reply["permissions"], permission.into());
+        }
+    }
+    Ok(reply)
 }
 
 fn knows_conditions(version: &Value) -> Result<bool> {
@@ -175,27 +232,4 @@ fn index(_: &str, policy: &Value, index: &mut Index) {
         index.elements.push(grant.element());
         index.mentions.extend(members::account(grant.member).map(|a| iam::account_alias(&a)));
     }
-}
-
-struct Grant<'a> {
-    role: &'a str,
-    member: &'a str,
-    condition: &'a Value,
-}
-
-impl Grant<'_> {
-    fn element(&self) -> String {
-        let Self { role, member, condition } = self;
-        match condition["expression"].as_str() {
-            Some(expression) => format!("{role} {member} if {expression}"),
-            None => format!("{role} {member}"),
-        }
-    }
-}
-
-fn grants(policy: &Value) -> impl Iterator<Item = Grant<'_>> {
-    items(&policy["bindings"]).iter().flat_map(|binding| {
-        let (role, condition) = (text(&binding["role"]), &binding["condition"]);
-        items(&binding["members"]).iter().map(move |m| Grant { role, member: text(m), condition })
-    })
 }

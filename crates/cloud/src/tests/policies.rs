@@ -84,12 +84,12 @@ fn members_that_may_exist_are_accepted() {
         "serviceAccount:service-1@container-engine-robot.iam.gserviceaccount.com",
         "serviceAccount:1@cloudbuild.gserviceaccount.com",
         "serviceAccount:acme-app@appspot.gserviceaccount.com",
-        "serviceAccount:acme-app.svc.id.goog[shop/api]",
+        "serviceAccount:other-app.svc.id.goog[shop/api]",
         "group:o'brien+ops@example.co.uk",
         "principalSet://iam.googleapis.com/locations/global/workforcePools/p/*",
         "deleted:user:a@example.com?uid=1",
     ] {
-        client.grant("projects/acme-app/roles/custom_1", member);
+        client.grant("organizations/1/roles/custom_1", member);
     }
 }
 
@@ -101,6 +101,8 @@ fn bad_grants_are_refused() {
         let members: Value = (0..count).map(|i| format!("{prefix}:m{i}@example.com")).collect();
         json!({"policy": {"bindings": [{"role": "roles/viewer", "members": members}]}})
     };
+    let mut unparsable = conditional("roles/browser", user, 3);
+    unparsable["policy"]["bindings"][0]["condition"]["expression"] = "resource.name ==".into();
     for (request, words) in [
         // Source: github.com/GoogleCloudPlatform/generative-ai/issues/944.
         (granting("roles/viewer", &format!("serviceAccount:{EMAIL}")), "does not exist"),
@@ -121,7 +123,13 @@ fn bad_grants_are_refused() {
         (many(1501, "user"), "at most 1500"),
         (many(251, "group"), "250 of them"),
         (json!({}), "policy is required"),
+        // Source: github.com/terraform-google-modules/terraform-google-kubernetes-engine/issues/916.
+        (granting("roles/viewer", "serviceAccount:acme-app.svc.id.goog[a/b]"), "Pool does not"),
+        // Source: error reports in public repositories.
+        (granting("projects/acme-app/roles/absent", user), "resource's hierarchy"),
+        (granting("projects/other-app/roles/foreign", user), "resource's hierarchy"),
         // Source: cloud.google.com/iam/docs/conditions-overview.
+        (unparsable, "compilation failed"),
         (conditional("roles/editor", user, 3), "Conditions can't be set"),
         (conditional("roles/browser", "allUsers", 3), "Conditions can't be set"),
     ] {
