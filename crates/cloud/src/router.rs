@@ -1,6 +1,7 @@
 //! From a URL to a method of a declared kind.
 
 use std::collections::HashMap;
+use std::iter::chain;
 
 use http::{Method as Verb, Request, StatusCode, Uri};
 use percent_encoding::percent_decode_str;
@@ -9,6 +10,7 @@ use serde_json::{Map, Value};
 use crate::call::{Call, Project};
 use crate::guards::{apis, callers};
 use crate::kind::{Api, Kind, Method, collection_of};
+use crate::policy;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::services::{self, APIS};
 use crate::store::Tx;
@@ -71,6 +73,7 @@ impl Route {
         let (root, path) = under_root(api, uri).ok_or_else(absent)?;
         let (kind, method, name) = (api.kinds.iter())
             .flat_map(|kind| kind.methods.iter().map(move |method| (*kind, method)))
+            .flat_map(|(kind, own)| chain([own], policy::companion(own)).map(move |m| (kind, m)))
             .filter(|(_, method)| method.verb == request.method())
             .filter_map(|(kind, method)| {
                 let name = path.strip_suffix(method.suffix)?;
