@@ -101,6 +101,11 @@ impl Cloud {
         self.read(|tx| tx.reliances(origin))
     }
 
+    /// Makes the cloud a new one, for every process that has its store open.
+    pub fn clear(&self) -> std::result::Result<(), StoreError> {
+        store::clear(&mut self.lock().connection)
+    }
+
     fn answer(&self, request: &Request<Vec<u8>>, loading: bool) -> Result<Response<Vec<u8>>> {
         let (origin, caller) = (origin(request)?, caller::named_in(request.headers())?);
         self.lock().transact(|connection, surroundings| {

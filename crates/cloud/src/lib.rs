@@ -8,10 +8,12 @@
 //! methods in `resource`, `listing` and `policy` serve every kind; `services` holds the
 //! declarations, with each kind's defaults and rules; `store` is the only code that speaks SQL.
 
+mod aggregated;
 mod call;
 mod caller;
 mod cloud;
 mod draft;
+mod filter;
 mod formats;
 mod guards;
 mod kind;

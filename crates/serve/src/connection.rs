@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{HOST, ORIGIN, USER_AGENT};
-use http::{HeaderMap, HeaderName, Method, Request, StatusCode};
+use http::{HeaderMap, Method, Request, StatusCode};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -18,8 +18,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
-use crate::exchange::{self, Response, refusal};
-use crate::{Shared, address};
+use crate::exchange::{self, Response, header, refusal};
+use crate::{Shared, address, outside};
 
 /// What becomes of a `CONNECT`.
 enum Tunnel {
@@ -32,7 +32,7 @@ enum Tunnel {
 async fn decide(shared: &Shared, host: &str, port: u16) -> io::Result<Tunnel> {
     Ok(if address::is_google(host) {
         Tunnel::Served(shared.authority.tls_as(host)?)
-    } else if shared.options.allowed_hosts.iter().any(|allowed| address::normal(allowed) == host) {
+    } else if shared.outside.allows(host, port) {
         Tunnel::Forwarded(TcpStream::connect((host, port)).await?)
     } else {
         Tunnel::Refused
@@ -79,17 +79,16 @@ fn is_from_web_page(headers: &HeaderMap) -> bool {
     headers.keys().any(|name| name == ORIGIN || name.as_str().starts_with("sec-fetch-"))
 }
 
-fn header(request: &Request<Incoming>, name: HeaderName) -> &str {
-    request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
-}
-
 async fn on_port(shared: Arc<Shared>, request: Request<Incoming>) -> Response {
+    let port = request.uri().port_u16().unwrap_or(80);
     let url = match request.uri().host().map(address::normal) {
         Some(host) if request.method() == Method::CONNECT => {
             return connect(shared, host, request).await;
         }
         Some(host) if address::is_google(&host) => address::proxied(&host, request.uri()),
-        Some(host) if !address::is_loopback(&host) => return not_allowed(&host),
+        Some(host) if !(address::is_loopback(&host) && port == shared.port) => {
+            return pass_on(&shared, &host, port, request).await;
+        }
         _ => {
             // A page whose own name was made to resolve here sends that name.
             let named = header(&request, HOST).parse::<http::uri::Authority>();
@@ -103,9 +102,14 @@ async fn on_port(shared: Arc<Shared>, request: Request<Incoming>) -> Response {
     exchange::answer(&shared, url, request).await
 }
 
-fn not_allowed(host: &str) -> Response {
-    let why = format!("{host} is not Google's. -allow-host={host} lets HTTPS through to it.");
-    refusal(StatusCode::FORBIDDEN, why)
+async fn pass_on(shared: &Shared, host: &str, port: u16, request: Request<Incoming>) -> Response {
+    if !shared.outside.allows(host, port) {
+        return shared.outside.refuse(host);
+    }
+    let passed = async { outside::forward(TcpStream::connect((host, port)).await?, request).await };
+    passed
+        .await
+        .unwrap_or_else(|error| refusal(StatusCode::BAD_GATEWAY, format!("{host}: {error}.")))
 }
 
 async fn connect(shared: Arc<Shared>, host: String, request: Request<Incoming>) -> Response {
@@ -123,7 +127,7 @@ async fn connect(shared: Arc<Shared>, host: String, request: Request<Incoming>) 
         Ok(Tunnel::Forwarded(mut server)) => tokio::spawn(async move {
             tokio::io::copy_bidirectional(&mut client.await?, &mut server).await.ok().map(drop)
         }),
-        Ok(Tunnel::Refused) => return not_allowed(&host),
+        Ok(Tunnel::Refused) => return shared.outside.refuse(&host),
         Err(error) => return refusal(StatusCode::BAD_GATEWAY, format!("{host}: {error}.")),
     };
     Response::default()

@@ -73,15 +73,31 @@ pub fn is_withheld(name: &str) -> bool {
         || name.starts_with("GOOGLE_") && name.ends_with("_CUSTOM_ENDPOINT")
 }
 
+/// The certificates that the variables below displace, and that an allowed host needs.
+pub fn usual_authorities() -> String {
+    let systems = ["/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/cert.pem"].map(Into::into);
+    let mut files = std::env::var_os("SSL_CERT_FILE").into_iter().chain(systems);
+    files.find_map(|file| std::fs::read_to_string(file).ok()).unwrap_or_default()
+}
+
 pub fn variables(address: SocketAddr, token: &str, scratch: &Path) -> Vec<(String, String)> {
     let (host, base) = (address.to_string(), format!("http://{address}"));
     let file = |name| scratch.join(name).display().to_string();
-    let general: [(&[&str], &str); 8] = [
+    let general: [(&[&str], &str); 9] = [
         (&["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"], token),
         (&["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"], &base),
         (&["NO_PROXY", "no_proxy"], "127.0.0.1,localhost"),
         (&["GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"], &host),
-        (&["SSL_CERT_FILE", "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"], &file(CERTIFICATE)),
+        (
+            &[
+                "SSL_CERT_FILE",
+                "CURL_CA_BUNDLE",
+                "REQUESTS_CA_BUNDLE",
+                "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+            ],
+            &file(CERTIFICATE),
+        ),
+        (&["CHECKPOINT_DISABLE"], "1"),
         (&["CLOUDSDK_CONFIG"], &file("gcloud")),
         (&["CLOUDSDK_CORE_CHECK_GCE_METADATA"], "false"),
         (

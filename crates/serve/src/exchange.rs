@@ -6,12 +6,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use flate2::read::GzDecoder;
 use http::StatusCode;
-use http::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderValue};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderName, HeaderValue};
+use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use serde_json::{Value, json};
+use terrane_cloud::Cloud;
 
-use crate::{Shared, identity};
+use crate::{Shared, batch, identity};
 
 pub type Request = http::Request<Vec<u8>>;
 pub type Response = http::Response<Vec<u8>>;
@@ -20,27 +21,33 @@ pub type Response = http::Response<Vec<u8>>;
 const MAX_BODY_BYTES: usize = 65 << 20;
 
 pub async fn answer(shared: &Shared, url: String, request: http::Request<Incoming>) -> Response {
-    match read(url, request).await {
-        Ok(request) => respond(shared, request),
-        Err((status, why)) => refusal(status, why),
+    let request = match read(url, request).await {
+        Ok(request) => request,
+        Err((status, why)) => return refusal(status, why),
+    };
+    if let Some(response) = identity::answer(&shared.options, &request) {
+        return response;
     }
+    if !shared.options.faults.latency.is_zero() {
+        tokio::time::sleep(shared.options.faults.latency).await;
+    }
+    let respond = |request| {
+        let handle = |request| shared.injector.around(request, |it| call(&shared.cloud, it));
+        match &shared.trace {
+            Some(trace) => trace.record(request, handle),
+            None => handle(request),
+        }
+    };
+    if batch::is_batch(&request) { batch::answer(&request, respond) } else { respond(request) }
 }
 
-fn respond(shared: &Shared, request: Request) -> Response {
-    let handle = |request: Request| {
-        identity::answer(&shared.options, &request).unwrap_or_else(|| {
-            let what = format!("{} {}", request.method(), request.uri());
-            // Clients retry a 500 for minutes.
-            catch_unwind(AssertUnwindSafe(|| shared.cloud.handle(request))).unwrap_or_else(|_| {
-                let why = format!("The embedded cloud failed on {what}. This is a bug in Terrane.");
-                refusal(StatusCode::NOT_IMPLEMENTED, why)
-            })
-        })
-    };
-    match &shared.trace {
-        Some(trace) => trace.record(request, handle),
-        None => handle(request),
-    }
+/// Clients retry a 500 for minutes, and a closed connection too.
+fn call(cloud: &Cloud, request: Request) -> Response {
+    let (method, uri) = (request.method().clone(), request.uri().clone());
+    catch_unwind(AssertUnwindSafe(|| cloud.handle(request))).unwrap_or_else(|_| {
+        let why = format!("The embedded cloud failed on {method} {uri}. This is a bug in Terrane.");
+        refusal(StatusCode::NOT_IMPLEMENTED, why)
+    })
 }
 
 async fn read(
@@ -54,16 +61,21 @@ async fn read(
         let why = format!("Request payload size exceeds the limit: {MAX_BODY_BYTES} bytes.");
         (StatusCode::PAYLOAD_TOO_LARGE, why)
     };
-    let (mut head, body) = request.into_parts();
+    let (mut head, mut incoming) = request.into_parts();
     head.uri = url.parse().map_err(|error| invalid("URL", &error))?;
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+    let declared = incoming.size_hint().lower();
+    let mut body = Vec::new();
+    while declared.max(body.len() as u64) <= MAX_BODY_BYTES as u64
+        && let Some(frame) = incoming.frame().await
+    {
+        let frame = frame.map_err(|error| invalid("body", &error))?;
+        body.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+    }
+    if declared.max(body.len() as u64) > MAX_BODY_BYTES as u64 {
+        // A client that is cut off while it sends never sees the answer.
+        tokio::spawn(async move { while let Some(Ok(_)) = incoming.frame().await {} });
         return Err(too_large());
     }
-    let mut body: Vec<u8> = match Limited::new(body, MAX_BODY_BYTES).collect().await {
-        Ok(body) => body.to_bytes().into(),
-        Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
-        Err(error) => return Err(invalid("body", &error)),
-    };
     if head.headers.remove(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip") {
         let packed = std::mem::take(&mut body);
         let mut unpacked = GzDecoder::new(&*packed).take(MAX_BODY_BYTES as u64 + 1);
@@ -73,6 +85,11 @@ async fn read(
         }
     }
     Ok(Request::from_parts(head, body))
+}
+
+/// Empty when it is absent or not text.
+pub fn header<B>(request: &http::Request<B>, name: HeaderName) -> &str {
+    request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 
 pub fn reply(content_type: &'static str, body: impl Display) -> Response {

@@ -8,13 +8,18 @@
 
 mod address;
 mod authority;
+mod batch;
 mod connection;
 mod environment;
 mod exchange;
+mod faults;
 mod identity;
+mod outside;
+#[cfg(test)]
+mod tests;
 mod trace;
 
-use std::io;
+use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::Command;
@@ -27,8 +32,11 @@ use tokio::runtime::Runtime;
 
 pub use address::is_google;
 pub use environment::is_withheld;
+pub use faults::Faults;
 
 use crate::authority::Authority;
+use crate::faults::Injector;
+use crate::outside::Outside;
 use crate::trace::Trace;
 
 #[derive(Default)]
@@ -37,10 +45,12 @@ pub struct Options {
     pub port: u16,
     /// The IAM member that clients act as. Without one they hold every permission.
     pub caller: Option<String>,
-    /// The hosts that the proxy connects clients to. Google's are never among them.
+    /// The hosts, each perhaps with a port, that the proxy connects clients to. It never does so
+    /// for one of Google's.
     pub allowed_hosts: Vec<String>,
     /// The file to which each exchange is appended.
     pub trace: Option<PathBuf>,
+    pub faults: Faults,
 }
 
 /// Serves until it is dropped.
@@ -55,8 +65,11 @@ pub struct Server {
 /// What every connection works with.
 struct Shared {
     cloud: Arc<Cloud>,
+    port: u16,
     options: Options,
     authority: Authority,
+    outside: Outside,
+    injector: Injector,
     trace: Option<Trace>,
 }
 
@@ -69,10 +82,24 @@ impl Server {
         let address = listener.local_addr()?;
         let authority = Authority::new()?;
         let scratch = tempfile::Builder::new().prefix("terrane-cloud-").tempdir()?;
-        std::fs::write(scratch.path().join(environment::CERTIFICATE), authority.pem())?;
+        let mut trusted = authority.pem();
+        if !options.allowed_hosts.is_empty() {
+            trusted += &environment::usual_authorities();
+        }
+        std::fs::write(scratch.path().join(environment::CERTIFICATE), trusted)?;
         let trace = options.trace.as_deref().map(Trace::open).transpose()?;
         let token = identity::token(&options);
-        let shared = Arc::new(Shared { cloud, options, authority, trace });
+        let (outside, injector) =
+            (Outside::new(&options.allowed_hosts), Injector::new(options.faults));
+        let shared = Arc::new(Shared {
+            cloud,
+            port: address.port(),
+            options,
+            authority,
+            outside,
+            injector,
+            trace,
+        });
         runtime.spawn(connection::accept(listener, shared));
         Ok(Self { _runtime: runtime, address, token, scratch })
     }
@@ -96,4 +123,8 @@ impl Server {
         }
         client.envs(self.environment());
     }
+}
+
+fn warn(text: std::fmt::Arguments) {
+    writeln!(io::stderr(), "terrane: {text}").ok();
 }

@@ -35,7 +35,7 @@ impl Trace {
         line["status"] = response.status().as_u16().into();
         line["response"] = parse(response.body());
         if let Err(error) = (&self.0).write_all(format!("{line}\n").as_bytes()) {
-            eprintln!("Warning: An exchange is missing from the trace: {error}.");
+            crate::warn(format_args!("An exchange is missing from the trace: {error}."));
         }
         response
     }

@@ -93,3 +93,13 @@ fn prepare(connection: &mut Connection) -> rusqlite::Result<()> {
     }
     transaction.commit()
 }
+
+/// Removes every row, and what the side file remembers of them.
+pub fn clear(connection: &mut Connection) -> Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for table in SCHEMA.split("CREATE TABLE ").skip(1).filter_map(|rest| rest.split(' ').next()) {
+        transaction.execute(&format!("DELETE FROM {table}"), [])?;
+    }
+    transaction.commit()?;
+    Ok(connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")?)
+}

@@ -11,7 +11,7 @@ use ipnet::Ipv4Net;
 use rusqlite::Row;
 use serde_json::Value;
 
-pub use file::{in_memory, open};
+pub use file::{clear, in_memory, open};
 pub use tx::Tx;
 pub use view::{Surroundings, View};
 

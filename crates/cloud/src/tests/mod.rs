@@ -6,6 +6,7 @@ mod firewalls;
 mod growth;
 mod hierarchy;
 mod kms;
+mod lists;
 mod networks;
 mod org_policies;
 mod policies;

@@ -161,26 +161,3 @@ fn paging_survives_writes_between_pages() {
         client.refuses(&line, Value::Null, "400 invalid: Invalid value for field");
     }
 }
-
-#[test]
-fn a_filter_is_applied_or_refused_but_never_ignored() {
-    let client = Client::new();
-    let url = |filter| {
-        format!(
-            "{COMPUTE}/global/firewalls?filter={}",
-            utf8_percent_encode(filter, NON_ALPHANUMERIC)
-        )
-    };
-    for (filter, count) in [
-        ("name = default-allow-ssh", 1),
-        ("(name != 'default-allow-ssh') (priority = 65534)", 3),
-        ("logConfig.enable=false AND sourceRanges=\"10.128.0.0/9\"", 1),
-        ("disabled = true", 0),
-    ] {
-        assert_eq!(items(&client.get(&url(filter))["items"]).len(), count, "{filter}");
-    }
-    for filter in ["name eq .*", "name = a OR name = b", "name = a*", "priority >= 1", "(name = a"]
-    {
-        client.refuses(&format!("GET {}", url(filter)), Value::Null, "501 notImplemented: filter");
-    }
-}

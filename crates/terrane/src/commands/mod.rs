@@ -78,7 +78,10 @@ const COMMANDS: &[&Command] = &[
     &workspace::DELETE,
     &force_unlock::FORCE_UNLOCK,
     &cloud::EXEC,
+    &cloud::SERVE,
+    &cloud::ENV,
     &cloud::LIST,
+    &cloud::RESET,
     &version::VERSION,
 ];
 

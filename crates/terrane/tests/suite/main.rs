@@ -2,6 +2,7 @@
 
 mod backends;
 mod bad_input;
+mod cloud_commands;
 mod commands;
 mod conformance;
 mod install;

@@ -60,6 +60,7 @@ pub static API: Api = Api {
 };
 
 static KINDS: &[&Kind] = &[
+    &crate::aggregated::AGGREGATED,
     &addresses::ADDRESS,
     &addresses::GLOBAL_ADDRESS,
     &firewalls::FIREWALL,

@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{self, ExitStatus};
+use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, Signal, getpgrp, kill_process, kill_process_group};
 use rustix::termios::tcgetpgrp;
@@ -12,6 +13,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use terrane_hcl::Diagnostic;
 
+use super::states::States;
 use crate::app::{App, Result, file_error};
 use crate::commands::Command;
 use crate::flags::option;
@@ -34,10 +36,19 @@ fn run(app: &mut App) -> Result<u8> {
         let detail = "After its flags this command takes -- and the command to run.";
         return Err(Diagnostic::error("Required argument missing", detail).into());
     };
-    let server = super::start(app, app.args.value("data").map(Path::new))?;
+    let dir = app.args.value("data").map(Path::new);
+    let states = States::of(app, &app.args.operands);
+    states.require_own(dir)?;
+    let server = super::start(app, dir)?;
+    app.ui.complain(
+        "terrane: Google Cloud is the embedded one. The client's other providers and provisioners still run.\n",
+    );
     let mut client = process::Command::new(program);
     server.confine(client.args(arguments));
+    // The clock of files is coarse.
+    let start = SystemTime::now() - Duration::from_secs(1);
     let status = supervise(client).map_err(|error| file_error("run the client", program, error))?;
+    dir.map(|dir| states.adopt(start, dir)).transpose()?;
     // A shell reports a signal in the same way.
     Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
 }
