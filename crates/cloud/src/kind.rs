@@ -165,6 +165,9 @@ pub struct Kind {
     pub holds_parent: bool,
     /// Whether `projects/-` may stand for the project of an object.
     pub any_project: bool,
+    /// Whether anyone may read the kind in the project with this id, which is one of Google's own
+    /// and never springs into being.
+    pub is_public: fn(&str) -> bool,
     /// What is laid over the fields of Google's schema. Use [`Kind::all_fields`] for the result.
     pub fields: &'static [Field],
     pub methods: &'static [Method],
@@ -217,6 +220,7 @@ impl Kind {
             parent: None,
             holds_parent: false,
             any_project: false,
+            is_public: |_| false,
             fields: &[],
             methods: &[],
             wrapper: None,

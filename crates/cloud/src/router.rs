@@ -102,6 +102,7 @@ impl Route {
         }
         if let [collection, id, ..] = segments.as_mut_slice()
             && !(id == "-" && kind.any_project && method.on_object)
+            && !(method.verb == Verb::GET && (kind.is_public)(id))
             && let Some(named) = services::spring(tx, collection, id)?
         {
             id.clone_from(&named.id);

@@ -35,6 +35,14 @@ pub fn allows(view: &View, project: &Project, constraint: &str, value: &str) -> 
     Ok(is_allowed)
 }
 
+/// How Compute refuses what a constraint forbids.
+pub fn violation(project: &Project, constraint: &str, why: impl std::fmt::Display) -> Refusal {
+    Refusal::condition_not_met(format!(
+        "Constraint constraints/{constraint} violated for project {}. {why}",
+        project.number
+    ))
+}
+
 /// Refuses a new object in a zone, region or multi-region that `gcp.resourceLocations` excludes.
 pub fn require_location(view: &View, project: &Project, location: &str) -> Result<()> {
     if allows(view, project, "gcp.resourceLocations", &location.to_ascii_lowercase())? {

@@ -109,6 +109,11 @@ impl<'a> Tx<'a> {
         Ok(Record { name, kind, owner, body, origin, changed_by })
     }
 
+    /// Changes the object with which one is deleted.
+    pub fn set_owner(&self, name: &str, owner: Option<&str>) -> Result<()> {
+        self.run("UPDATE objects SET owner = ? WHERE name = ?", params![owner, name])
+    }
+
     pub fn delete(&self, name: &str) -> Result<()> {
         self.unindex(name)?;
         self.run("DELETE FROM elements WHERE object = ?", [name])?;

@@ -7,6 +7,8 @@ mod growth;
 mod hierarchy;
 mod kms;
 mod lists;
+mod machines;
+mod managed_groups;
 mod networks;
 mod org_policies;
 mod policies;

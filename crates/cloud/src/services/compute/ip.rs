@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use ipnet::Ipv4Net;
+use ipnet::{Ipv4Net, Ipv4Subnets};
 
 use super::{API, region_of};
 use crate::kind::{Draft, relative, text};
@@ -92,6 +92,60 @@ pub fn assign(
         None => draft.claim(&space, address.into()),
     }
     Ok(address.to_string())
+}
+
+/// Like [`assign`], for a block within one of a subnetwork's ranges. `wanted` is a block, an
+/// address, or only a size such as `/24`.
+pub fn assign_block(
+    view: &View,
+    draft: &mut Draft,
+    subnetwork: &Record,
+    within: &str,
+    wanted: &str,
+    path: &str,
+) -> Result<String> {
+    let refuse = |why: &str| Refusal::field(path, &wanted.into(), why);
+    let ((space, ..), within) = (Pool::Subnetwork(subnetwork).bounds())
+        .zip(within.parse::<Ipv4Net>().ok())
+        .ok_or_else(|| refuse("The subnetwork has no IPv4 range."))?;
+    let (start, length) = wanted.split_once('/').unwrap_or((wanted, "32"));
+    let taken = draft.claimed(&space);
+    let is_untaken =
+        |block: &Ipv4Net| !taken.iter().any(|t| t.contains(block) || block.contains(t));
+    let first = within.network().to_bits();
+    let from = match start {
+        // Past the highest claim is most often free.
+        "" => view.free_address(&space, first, within.broadcast().to_bits(), &taken)?,
+        _ => start.parse().ok(),
+    };
+    let near = (from.zip(length.parse().ok()))
+        .and_then(|(from, length)| Ipv4Net::new(from, length).ok())
+        .filter(|block| within.contains(block))
+        .ok_or_else(|| refuse(&format!("It must be a free block within {within}.")))?
+        .trunc();
+    if !start.is_empty() {
+        let rival = view.overlap(&space, near, draft.name)?;
+        match rival.or((!is_untaken(&near)).then(|| draft.name.to_owned())) {
+            Some(reserved) if is_address(&reserved) => draft.hold(&reserved),
+            Some(other) => return Err(in_use(wanted, &other)),
+            None => draft.claim(&space, near),
+        }
+        return Ok(near.to_string());
+    }
+    let is_primary = subnetwork.body["ipCidrRange"] == within.to_string();
+    let least = first + if is_primary { 2 } else { 0 };
+    let blocks = |from| Ipv4Subnets::new(from, within.broadcast(), near.prefix_len());
+    for block in blocks(near.network()).chain(blocks(within.network())) {
+        if block.network().to_bits() >= least
+            && is_untaken(&block)
+            && view.is_free(&space, block)?
+        {
+            draft.claim(&space, block);
+            return Ok(block.to_string());
+        }
+    }
+    Err(Refusal::precondition(format!("The IP space of {within} is exhausted."))
+        .reason("ipSpaceExhausted"))
 }
 
 /// The object that has taken `address`.

@@ -1,10 +1,15 @@
 //! Compute Engine, v1 and beta. Objects are stored with the links of v1.
 
 pub mod addresses;
+pub mod autoscalers;
+mod catalog;
+pub mod disks;
+mod encryption;
 pub mod firewalls;
 pub mod forwarding_rules;
 pub mod group_managers;
 pub mod health_checks;
+pub mod images;
 pub mod instance_groups;
 pub mod instances;
 pub mod ip;
@@ -13,12 +18,14 @@ pub mod operations;
 pub mod peerings;
 mod places;
 pub mod projects;
+mod resource_policies;
 pub mod routes;
 pub mod shared_vpc;
 pub mod subnetworks;
 pub mod templates;
 pub mod vpn;
 
+pub use catalog::machine_types;
 use http::Method as Verb;
 use serde_json::Value;
 
@@ -60,9 +67,16 @@ pub static API: Api = Api {
 };
 
 static KINDS: &[&Kind] = &[
+    &autoscalers::AUTOSCALER,
+    &autoscalers::REGION_AUTOSCALER,
+    &catalog::accelerator_types::ACCELERATOR_TYPE,
+    &catalog::disk_types::DISK_TYPE,
+    &catalog::machine_types::MACHINE_TYPE,
     &crate::aggregated::AGGREGATED,
     &addresses::ADDRESS,
     &addresses::GLOBAL_ADDRESS,
+    &disks::DISK,
+    &disks::REGION_DISK,
     &firewalls::FIREWALL,
     &forwarding_rules::FORWARDING_RULE,
     &forwarding_rules::GLOBAL_FORWARDING_RULE,
@@ -71,6 +85,8 @@ static KINDS: &[&Kind] = &[
     &health_checks::HEALTH_CHECK,
     &health_checks::HTTP_HEALTH_CHECK,
     &health_checks::REGION_HEALTH_CHECK,
+    &images::IMAGE,
+    &images::FAMILY,
     &instance_groups::INSTANCE_GROUP,
     &instance_groups::REGION_INSTANCE_GROUP,
     &instances::INSTANCE,
@@ -81,9 +97,11 @@ static KINDS: &[&Kind] = &[
     &places::REGION,
     &places::ZONE,
     &projects::PROJECT,
+    &resource_policies::RESOURCE_POLICY,
     &routes::ROUTE,
     &shared_vpc::SERVICE_PROJECT,
     &subnetworks::SUBNETWORK,
+    &templates::REGION_TEMPLATE,
     &templates::TEMPLATE,
     &vpn::TARGET_VPN_GATEWAY,
     &vpn::VPN_TUNNEL,
