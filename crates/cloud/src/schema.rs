@@ -168,7 +168,7 @@ impl Reader<'_> {
     }
 
     /// The value of a field, for which an empty text means unset.
-    fn value(&self, field: &Field, input: &Value, path: &str) -> Result<Value> {
+    pub fn value(&self, field: &Field, input: &Value, path: &str) -> Result<Value> {
         if input.is_null() || input == "" {
             Ok(Value::Null)
         } else {

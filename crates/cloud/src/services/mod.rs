@@ -3,6 +3,7 @@
 pub mod agents;
 mod billing;
 pub mod compute;
+mod dns;
 pub mod iam;
 pub mod kms;
 pub mod locations;
@@ -27,6 +28,7 @@ use resource_manager::named;
 pub static APIS: &[&Api] = &[
     &billing::API,
     &compute::API,
+    &dns::API,
     &iam::API,
     &kms::API,
     &org_policy::API,

@@ -2,11 +2,13 @@
 //! each refusal names the public source on which it rests.
 
 mod accounts;
+mod dns;
 mod firewalls;
 mod growth;
 mod hierarchy;
 mod kms;
 mod lists;
+mod load_balancers;
 mod machines;
 mod managed_groups;
 mod networks;

@@ -2,11 +2,15 @@
 
 pub mod addresses;
 pub mod autoscalers;
+pub mod backend_services;
+mod balancing;
 mod catalog;
 pub mod disks;
 mod encryption;
+mod endpoint_groups;
 pub mod firewalls;
 pub mod forwarding_rules;
+mod frontends;
 pub mod group_managers;
 pub mod health_checks;
 pub mod images;
@@ -20,9 +24,15 @@ mod places;
 pub mod projects;
 mod resource_policies;
 pub mod routes;
+mod security_policies;
+mod service_attachments;
 pub mod shared_vpc;
+mod ssl;
 pub mod subnetworks;
+pub mod target_pools;
+mod target_proxies;
 pub mod templates;
+mod url_maps;
 pub mod vpn;
 
 pub use catalog::machine_types;
@@ -77,12 +87,19 @@ static KINDS: &[&Kind] = &[
     &addresses::GLOBAL_ADDRESS,
     &disks::DISK,
     &disks::REGION_DISK,
+    &backend_services::BACKEND_BUCKET,
+    &backend_services::BACKEND_SERVICE,
+    &backend_services::REGION_BACKEND_SERVICE,
+    &endpoint_groups::ENDPOINT_GROUP,
+    &endpoint_groups::GLOBAL_ENDPOINT_GROUP,
+    &endpoint_groups::REGION_ENDPOINT_GROUP,
     &firewalls::FIREWALL,
     &forwarding_rules::FORWARDING_RULE,
     &forwarding_rules::GLOBAL_FORWARDING_RULE,
     &group_managers::MANAGER,
     &group_managers::REGION_MANAGER,
     &health_checks::HEALTH_CHECK,
+    &health_checks::HTTPS_HEALTH_CHECK,
     &health_checks::HTTP_HEALTH_CHECK,
     &health_checks::REGION_HEALTH_CHECK,
     &images::IMAGE,
@@ -99,10 +116,29 @@ static KINDS: &[&Kind] = &[
     &projects::PROJECT,
     &resource_policies::RESOURCE_POLICY,
     &routes::ROUTE,
+    &security_policies::SECURITY_POLICY,
+    &service_attachments::SERVICE_ATTACHMENT,
     &shared_vpc::SERVICE_PROJECT,
+    &ssl::CERTIFICATE,
+    &ssl::REGION_CERTIFICATE,
+    &ssl::REGION_SSL_POLICY,
+    &ssl::SSL_POLICY,
     &subnetworks::SUBNETWORK,
     &templates::REGION_TEMPLATE,
+    &target_pools::TARGET_INSTANCE,
+    &target_pools::TARGET_POOL,
+    &target_proxies::HTTPS_PROXY,
+    &target_proxies::HTTP_PROXY,
+    &target_proxies::REGION_HTTPS_PROXY,
+    &target_proxies::REGION_HTTP_PROXY,
+    &target_proxies::REGION_TCP_PROXY,
+    &target_proxies::SSL_PROXY,
+    &target_proxies::TCP_PROXY,
+    &target_proxies::UNSCOPED_HTTPS_PROXY,
+    &target_proxies::UNSCOPED_HTTP_PROXY,
     &templates::TEMPLATE,
+    &url_maps::REGION_URL_MAP,
+    &url_maps::URL_MAP,
     &vpn::TARGET_VPN_GATEWAY,
     &vpn::VPN_TUNNEL,
 ];

@@ -1,6 +1,6 @@
 //! Cloud Storage: buckets, and objects as far as a store of Terraform states needs them.
 
-mod buckets;
+pub mod buckets;
 mod encryption;
 mod objects;
 mod route;
