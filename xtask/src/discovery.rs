@@ -30,3 +30,9 @@ impl Documents {
         Ok(serde_json::from_slice(&fs::read(self.0.join(format!("{name}.json")))?)?)
     }
 }
+
+/// The methods of a document or of one of its resources, at any depth.
+pub fn methods(resource: &Value) -> Vec<&Value> {
+    let members = |name| resource[name].as_object().into_iter().flat_map(|map| map.values());
+    members("methods").chain(members("resources").flat_map(methods)).collect()
+}

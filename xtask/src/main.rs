@@ -1,8 +1,13 @@
 //! Chores of the project that need tools which building and testing it do not.
 
+mod bench_cloud;
+mod client;
+mod conformance;
 mod discovery;
+mod gcloud;
 mod lifecycle;
 mod parity;
+mod quickstart;
 mod schemas;
 mod shapes;
 mod tools;
@@ -13,9 +18,15 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
+  bench-cloud [quick] measure the embedded cloud as a server
+  conformance [DIR...]
+                      check the answers in the other checks' traces against Google's discovery documents
+  gcloud [SECTION...] run parity/gcloud.txt with the real gcloud
   lifecycle [NAME...] [official|builtin]
                       take the configurations under parity/ through both Google providers
   parity [FILTER...]  run the tests that need Terraform, OpenTofu and providers; micromamba installs them
+  quickstart [RELEASE...]
+                      take the quickstart through older releases of the official provider
   schemas             regenerate crates/cloud/schemas.txt from Google's discovery documents
   shapes              regenerate crates/google/shapes.txt from the official Google provider";
 
@@ -24,6 +35,10 @@ fn main() -> ExitCode {
     let outcome = match arguments.as_slice() {
         [command, filters @ ..] if command == "parity" => parity::test(filters),
         [command, names @ ..] if command == "lifecycle" => lifecycle::test(names),
+        [command, names @ ..] if command == "gcloud" => gcloud::test(names),
+        [command, names @ ..] if command == "quickstart" => quickstart::test(names),
+        [command, folders @ ..] if command == "conformance" => conformance::test(folders),
+        [command, words @ ..] if command == "bench-cloud" => bench_cloud::measure(words),
         [command] if command == "schemas" => schemas::regenerate(),
         [command] if command == "shapes" => shapes::regenerate(),
         _ => Err(USAGE.into()),

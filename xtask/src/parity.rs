@@ -11,6 +11,9 @@ pub fn test(filters: &[std::ffi::OsString]) -> Result<()> {
         .args(filters))?;
     if filters.is_empty() {
         crate::lifecycle::test(&[])?;
+        crate::quickstart::test(&[])?;
+        crate::gcloud::test(&[])?;
+        crate::conformance::test(&[])?;
     }
     Ok(())
 }

@@ -35,25 +35,11 @@ impl Tools {
                 .arg("-Rl")
                 .args(["registry.terraform.io", "registry.opentofu.org"])
                 .current_dir(&mirror))?;
-            let quoted = |path: &Path| serde_json::to_string(path);
-            let installation = |body| format!("provider_installation {{\n{body}\n}}\n");
-            fs::write(
-                dir.join("cli.tfrc"),
-                installation(format!("filesystem_mirror {{ path = {} }}", quoted(&mirror)?)),
-            )?;
-            let mut overrides = String::new();
-            for (name, version) in PROVIDERS.iter().filter_map(|provider| provider.split_once('='))
-            {
-                let platforms =
-                    mirror.join("registry.terraform.io/hashicorp").join(name).join(version);
-                let folder =
-                    fs::read_dir(platforms)?.next().ok_or("a provider has no build")??.path();
-                overrides += &format!("\"hashicorp/{name}\" = {}\n", quoted(&folder)?);
-            }
-            Ok(fs::write(
-                dir.join(WITHOUT_INIT),
-                installation(format!("dev_overrides {{\n{overrides}}}")),
-            )?)
+            let mirror =
+                format!("filesystem_mirror {{ path = {} }}", serde_json::to_string(&mirror)?);
+            fs::write(dir.join("cli.tfrc"), installation(&mirror))?;
+            let providers = PROVIDERS.iter().filter_map(|provider| provider.split_once('='));
+            Ok(fs::write(dir.join(WITHOUT_INIT), overrides(dir, providers)?)?)
         })
         .map(Self)
     }
@@ -75,6 +61,25 @@ impl Tools {
             .env("CHECKPOINT_DISABLE", "1");
         Ok(command)
     }
+}
+
+fn installation(body: &str) -> String {
+    format!("provider_installation {{\n{body}\n}}\n")
+}
+
+/// A CLI configuration that uses these providers, by name and version, from a [`conda`] folder.
+pub fn overrides<'a>(
+    dir: &Path,
+    providers: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<String> {
+    let mut lines = String::new();
+    for (name, version) in providers {
+        let platforms =
+            dir.join("plugins/registry.terraform.io/hashicorp").join(name).join(version);
+        let folder = fs::read_dir(platforms)?.next().ok_or("a provider has no build")??.path();
+        lines += &format!("\"hashicorp/{name}\" = {}\n", serde_json::to_string(&folder)?);
+    }
+    Ok(installation(&format!("dev_overrides {{\n{lines}}}")))
 }
 
 /// Installs conda-forge's `packages` into a folder of their own, and then calls `finish` on it,
@@ -110,6 +115,11 @@ pub fn cache() -> Result<PathBuf> {
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".."))
+}
+
+/// Where the checks against real tools leave what they ran.
+pub fn results() -> PathBuf {
+    repository().join("target/parity")
 }
 
 /// Builds the debug binary, and gives its path.

@@ -36,9 +36,10 @@ pub fn instances(state: &Value) -> impl Iterator<Item = Instance<'_>> {
     items(&state["resources"]).iter().flat_map(|resource| {
         let (type_name, name) = (text(&resource["type"]), text(&resource["name"]));
         let mode = if resource["mode"] == "data" { "data." } else { "" };
+        let module = resource["module"].as_str().map(|path| format!("{path}.")).unwrap_or_default();
         items(&resource["instances"]).iter().map(move |instance| {
             let key = instance.get("index_key").map(|key| format!("[{key}]")).unwrap_or_default();
-            let address = format!("{mode}{type_name}.{name}{key}");
+            let address = format!("{module}{mode}{type_name}.{name}{key}");
             Instance { address, type_name, object: &instance["attributes"] }
         })
     })

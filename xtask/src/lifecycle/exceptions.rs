@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::Result;
 
@@ -25,7 +25,18 @@ impl Exceptions {
         Ok(if file.exists() { serde_json::from_slice(&fs::read(file)?)? } else { Self::default() })
     }
 
-    pub fn import_id(&self, address: &str, type_name: &str, object: &Value) -> Option<String> {
+    /// The `import` blocks, as JSON, for everything in `state`.
+    pub fn import_blocks(&self, state: &Value) -> Vec<Value> {
+        super::compare::instances(state)
+            .filter(|instance| !instance.address.starts_with("data."))
+            .filter_map(|it| {
+                let id = self.import_id(&it.address, it.type_name, it.object)?;
+                Some(json!({"to": it.address, "id": id.replace("${", "$${")}))
+            })
+            .collect()
+    }
+
+    fn import_id(&self, address: &str, type_name: &str, object: &Value) -> Option<String> {
         let text = |name: &str| match &object[name] {
             Value::String(text) => text.clone(),
             other => other.to_string(),

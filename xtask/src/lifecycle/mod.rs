@@ -13,7 +13,8 @@ use std::{fs, thread};
 
 use crate::Result;
 use crate::tools::{Tools, repository};
-use exceptions::Exceptions;
+pub use compare::changes;
+pub use exceptions::Exceptions;
 
 const PHASES: [u8; 3] = [1, 2, 3];
 const MOST_FAULTS_SHOWN: usize = 150;
@@ -66,7 +67,7 @@ fn run_case(
     let mut faults = Vec::new();
     let mut run = || -> Result<()> {
         let source = repository().join("parity").join(name);
-        let results = repository().join("target/parity").join(name);
+        let results = crate::tools::results().join(name);
         let case = Case { tools, terrane, exceptions: Exceptions::read(&source)?, source, results };
         if official {
             official::run(&case, &mut faults)?;

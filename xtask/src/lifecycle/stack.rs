@@ -70,13 +70,7 @@ impl<'a> Stack<'a> {
     /// The plan that imports everything in `state`, from no state.
     pub fn import(&self, state: &Value) -> Result<Value> {
         fs::remove_file(self.state())?;
-        let blocks: Vec<_> = compare::instances(state)
-            .filter(|instance| !instance.address.starts_with("data."))
-            .filter_map(|it| {
-                let id = self.case.exceptions.import_id(&it.address, it.type_name, it.object)?;
-                Some(json!({"to": it.address, "id": id.replace("${", "$${")}))
-            })
-            .collect();
+        let blocks = self.case.exceptions.import_blocks(state);
         fs::write(self.dir.join("imports.tf.json"), json!({"import": blocks}).to_string())?;
         self.plan(&[])
     }

@@ -1,0 +1,88 @@
+//! Takes the quickstart through its life with older releases of the official provider.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::client::{Client, check_each};
+use crate::lifecycle::{Exceptions, changes};
+use crate::tools::{Tools, build_terrane, conda, overrides, repository, run};
+
+const RELEASES: [(&str, &str); 3] = [("4.84", "4.84.0"), ("5.42", "5.42.0"), ("6.49", "6.49.2")];
+const UPDATE: [&str; 2] = [r#"-var=web_ports=["443","80"]"#, "-var=api_key=another"];
+/// The state of the run. A copy of it as first applied stays as `terraform.tfstate`.
+const STATE: &str = "-state=cloud/current.tfstate";
+
+/// `names` are the releases to run, such as `4.84`. Without any, all run.
+pub fn test(names: &[OsString]) -> Result<()> {
+    let (tools, terrane) = (Tools::install()?, build_terrane()?);
+    let mut releases = Vec::new();
+    for (name, version) in RELEASES {
+        if names.is_empty() || names.iter().any(|wanted| wanted == name) {
+            let package = format!("terraform-provider-google={version}");
+            let dir = conda(&format!("google-{name}"), &[package], |dir| {
+                Ok(fs::write(dir.join("cli.tfrc"), overrides(dir, [("google", version)])?)?)
+            })?;
+            releases.push((name, dir.join("cli.tfrc")));
+        }
+    }
+    check_each("quickstart", &releases, |name, config| {
+        life(&Client::new(&tools, &terrane, &format!("quickstart-{name}"))?, config)
+    })
+}
+
+fn life(client: &Client, config: &Path) -> Result<Vec<String>> {
+    let file = |name| client.dir.join(name);
+    run(Command::new("cp")
+        .arg("-R")
+        .arg(repository().join("examples/quickstart/."))
+        .arg(file("")))?;
+    let terraform = |arguments: &[&str]| {
+        stdout(client.exec()?.env("TF_CLI_CONFIG_FILE", config).arg("terraform").args(arguments))
+    };
+    let mut faults = Vec::new();
+    let mut expect_empty = |step: &str, flags: &[&str]| -> Result<()> {
+        terraform(&[&["plan", "-out=plan.out"], flags].concat())?;
+        let lines = changes(&serde_json::from_slice(&terraform(&["show", "-json", "plan.out"])?)?);
+        faults.extend(lines.iter().map(|line| format!("{step}: {line}")));
+        Ok(())
+    };
+    terraform(&["get"])?;
+    terraform(&["apply", "-auto-approve", STATE])?;
+    expect_empty("re-plan", &[STATE])?;
+
+    let applied = fs::read(file("cloud/current.tfstate"))?;
+    let blocks = Exceptions::default().import_blocks(&serde_json::from_slice::<Value>(&applied)?);
+    fs::write(file("imports.tf.json"), json!({"import": blocks}).to_string())?;
+    expect_empty("import", &[])?;
+    fs::remove_file(file("imports.tf.json"))?;
+
+    terraform(&[&["apply", "-auto-approve", STATE], &UPDATE[..]].concat())?;
+    expect_empty("re-plan after the update", &[&[STATE], &UPDATE[..]].concat())?;
+    terraform(&["destroy", "-auto-approve", STATE])?;
+    let left =
+        String::from_utf8(stdout(client.terrane()?.args(["cloud", "list", "-data=cloud"]))?)?;
+    let left = left.lines().filter(|line| line.rsplit('/').next().is_some_and(is_of_quickstart));
+    faults.extend(left.map(|line| format!("left after destroy: {line}")));
+
+    fs::write(file("terraform.tfstate"), applied)?;
+    Ok(faults)
+}
+
+fn is_of_quickstart(id: &str) -> bool {
+    id.starts_with("quickstart") && id != "quickstart-project"
+}
+
+fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output()?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let arguments: Vec<_> = command.get_args().collect();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    Err(format!("{arguments:?} failed:\n{said}").into())
+}
