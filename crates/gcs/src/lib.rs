@@ -1,11 +1,9 @@
 //! Terraform's `gcs` backend: states and their locks as objects in a Cloud Storage bucket.
 //!
-//! The crate owns the objects' names, the requests and the credentials. It never sees a
+//! The crate owns the objects' names and the requests. It never sees a
 //! configuration, nor what a state says.
 
-mod auth;
 mod bucket;
-mod http;
 mod objects;
 mod settings;
 mod state;

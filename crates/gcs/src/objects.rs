@@ -9,9 +9,9 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, StatusCode, Url};
 use serde_json::Value;
 
-use crate::auth::Identity;
-use crate::http::{self, Reply, explain, segment};
-use crate::settings::{Settings, file_or_text, variable};
+use crate::settings::Settings;
+use terrane_auth::http::{self, Reply, explain, segment};
+use terrane_auth::{Identity, file_or_text, variable};
 
 const STORAGE: &str = "https://storage.googleapis.com/storage/v1/";
 const KEY_BYTES: usize = 32;
@@ -80,7 +80,7 @@ impl Objects {
         let client = http::client()?;
         let identity = match emulator {
             Some(_) => Identity::Fixed(HeaderMap::new()),
-            None => Identity::new(settings, &client)?,
+            None => Identity::new(&settings.login(), &client)?,
         };
         Ok(Self { client, identity, bucket, collection, uploads })
     }

@@ -1,7 +1,6 @@
 //! The backend's arguments, and the variables that stand in for them.
 
-use std::io;
-use std::path::PathBuf;
+use terrane_auth::{Login, variable};
 
 /// The arguments of a `backend "gcs"` block. An empty text is unset.
 #[derive(PartialEq)]
@@ -18,6 +17,17 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub(crate) fn login(&self) -> Login {
+        Login {
+            access_token: self.access_token.clone(),
+            credentials: self.credentials.clone(),
+            impersonate: self.impersonate_service_account.clone(),
+            delegates: self.impersonate_service_account_delegates.clone(),
+            scopes: vec!["https://www.googleapis.com/auth/devstorage.read_write".into()],
+            endpoint: variable("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT"),
+        }
+    }
+
     pub(crate) fn fill_from_environment(&mut self) {
         let sources: [(&mut String, &[&str]); 6] = [
             (&mut self.credentials, &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"]),
@@ -40,22 +50,4 @@ impl Settings {
             *setting = names.iter().copied().find_map(variable).unwrap_or_default();
         }
     }
-}
-
-pub(crate) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-/// The text of the file that `given` names, or else `given` itself. Either may be a secret, so an
-/// error names only the argument.
-pub(crate) fn file_or_text(argument: &str, given: &str) -> io::Result<String> {
-    let path = match (given.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => PathBuf::from(given),
-    };
-    if !path.exists() {
-        return Ok(given.to_owned());
-    }
-    std::fs::read_to_string(path)
-        .map_err(|error| io::Error::other(format!("the file of {argument} is unreadable: {error}")))
 }

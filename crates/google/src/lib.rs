@@ -50,8 +50,6 @@ pub struct Options {
     pub beta: bool,
     /// It stands in for the official provider, and behaves as that does where ours is better.
     pub follows_official: bool,
-    /// The pinned version may be one before 6.0, which took `secondary_ip_range = [...]`.
-    pub takes_old_spellings: bool,
 }
 
 /// What all configurations of the provider have in common.

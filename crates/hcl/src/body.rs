@@ -129,7 +129,8 @@ impl Body {
         Layer { attributes, blocks, missing_item_span: self.missing_item_span(), json }.into()
     }
 
-    pub(crate) fn native(attributes: Vec<Attribute>, blocks: Vec<Block>, opener: Span) -> Body {
+    /// A body in the native syntax. Whatever it lacks is reported at `opener`.
+    pub fn native(attributes: Vec<Attribute>, blocks: Vec<Block>, opener: Span) -> Body {
         Layer { attributes, blocks, missing_item_span: opener.at_start(), json: None }.into()
     }
 

@@ -27,6 +27,8 @@ use terrane_value::Value;
 pub use plugin::Plugin;
 
 /// Takes a plugin's log, a line at a time.
+pub type Confine = Arc<dyn Fn(&mut std::process::Command) + Send + Sync>;
+
 pub type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// Given a type's name and an object of it, the attributes that the plugin is to see otherwise.
@@ -43,11 +45,19 @@ pub struct Settings {
     pub patience: Duration,
     /// Applies whenever the plugin reads or acts. Only a data source's result shows them.
     pub substitutes: Option<Substitutes>,
+    /// Changes the environment in which the plugin starts.
+    pub confine: Option<Confine>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { schema_cache: None, log: None, patience: Duration::from_secs(60), substitutes: None }
+        Self {
+            schema_cache: None,
+            log: None,
+            patience: Duration::from_secs(60),
+            substitutes: None,
+            confine: None,
+        }
     }
 }
 

@@ -148,6 +148,7 @@ fn command(executable: &Path, settings: &Settings) -> Command {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     // The terminal's interrupt is for the host, which stops its plugins in order.
     command.process_group(0);
+    settings.confine.iter().for_each(|confine| confine(&mut command));
     let quiet = [("TF_LOG_SDK", "off")].into_iter().filter(|_| settings.log.is_none());
     command.envs(quiet.filter(|(name, _)| env::var_os(name).is_none()));
     #[cfg(target_os = "linux")]

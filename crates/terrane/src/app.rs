@@ -9,8 +9,11 @@ use terrane_config::{Config, Files, Options, Stage};
 use terrane_engine::Settings;
 use terrane_hcl::{Diagnostic, Diagnostics};
 
+pub use terrane_auth::variable;
+
 use crate::flags::{Args, Flag, option};
 use crate::modules;
+use crate::rehearsal::{Rehearsal, versions};
 use crate::ui::Ui;
 
 pub type Result<T = ()> = std::result::Result<T, Diagnostics>;
@@ -28,15 +31,11 @@ pub struct App {
     pub ui: Ui,
     pub args: Args,
     /// Runs on the embedded cloud, and touches nothing real.
-    pub rehearsal: bool,
+    pub rehearsal: Option<Rehearsal>,
     /// Where the user was before `-chdir`.
     pub original_dir: PathBuf,
     /// Set by the first interrupt.
     pub stop: Arc<AtomicBool>,
-}
-
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 pub fn environment() -> impl Iterator<Item = (String, String)> {
@@ -56,20 +55,28 @@ pub fn file_error(
 }
 
 impl App {
+    pub fn is_rehearsal(&self) -> bool {
+        self.rehearsal.is_some()
+    }
+
     /// Where `init` keeps what it installs.
     pub fn data_dir(&self) -> PathBuf {
         variable("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into()
     }
 
     pub fn settings(&self) -> Result<Settings> {
+        self.settings_in(self.workspace()?)
+    }
+
+    pub fn settings_in(&self, workspace: String) -> Result<Settings> {
         let parallelism = self
             .args
             .parsed::<std::num::NonZero<usize>>("parallelism", "a positive whole number")?;
         Ok(Settings {
             parallelism: parallelism.map_or(DEFAULT_PARALLELISM, usize::from),
-            workspace: self.workspace()?,
+            workspace,
             original_dir: self.original_dir.clone(),
-            rehearsal: self.rehearsal,
+            rehearsal: self.is_rehearsal(),
             stop: self.stop.clone(),
         })
     }
@@ -101,7 +108,11 @@ impl App {
     pub fn load_with(&self, files: &mut Files, options: Options<'_>) -> Result<Config> {
         let loaded = terrane_config::load(files, options);
         self.ui.know_sources(&files.sources);
-        let (config, warnings) = loaded?;
+        let (mut config, mut warnings) = loaded?;
+        if self.is_rehearsal() && self.is_builtin() {
+            let [stable, beta] = self.google(self.rehearsal.as_ref());
+            warnings.append(versions::fit(&mut config, &stable, &beta));
+        }
         crate::log::info(format_args!("loaded {} module(s)", config.modules.len()));
         self.ui.settle(warnings)?;
         Ok(config)

@@ -1,8 +1,10 @@
 //! The `terrane` binary: flags, files and the terminal. It wires the other crates together, and
 //! is the only one that knows whether a run is real or a rehearsal.
 
+mod account_references;
 mod app;
 mod backend;
+mod bodies;
 mod commands;
 mod flags;
 mod installed;
@@ -13,6 +15,7 @@ mod planning;
 mod plugins;
 mod providers;
 mod rehearsal;
+mod remote;
 mod ui;
 
 use std::process::ExitCode;

@@ -35,7 +35,7 @@ impl Code {
 pub fn installed(
     app: &App,
 ) -> impl FnMut(&ModuleRequest) -> std::result::Result<PathBuf, Diagnostic> {
-    let (working, rehearsal) = (app.working_dir(), app.rehearsal);
+    let (working, rehearsal) = (app.working_dir(), app.is_rehearsal());
     let manifest = std::cell::LazyCell::new(move || Manifest::read(&working));
     move |request| match request.local_dir() {
         Some(dir) if rehearsal => Ok(dir),

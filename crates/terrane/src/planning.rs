@@ -111,8 +111,8 @@ impl App {
         if !missing.is_empty() {
             config = self.load_from(&mut files, &given, Stage::Plan)?;
         }
-        if self.rehearsal {
-            self.ui.settle(rehearsal::notices(&config))?;
+        if self.is_rehearsal() {
+            self.ui.settle(rehearsal::notices(&config, self.is_builtin()))?;
         }
         Ok(config)
     }

@@ -11,7 +11,8 @@ use terrane_plugin::{Plugin, Settings};
 use terrane_provider::{Problem, Provider};
 
 use crate::app::{App, Result};
-use crate::{log, rehearsal};
+use crate::log;
+use crate::rehearsal::{self, Rehearsal, venue};
 
 /// For the thread that handles interrupts.
 static OPENED: Mutex<Vec<Weak<Plugin>>> = Mutex::new(Vec::new());
@@ -26,27 +27,28 @@ impl App {
     pub fn plugins(
         &self,
         required: &Requirements,
+        rehearsal: Option<&Rehearsal>,
     ) -> Result<BTreeMap<ProviderSource, Arc<Plugin>>> {
-        let forbidden =
-            required.keys().filter(|source| self.rehearsal && !rehearsal::starts_plugin(source));
-        self.ui.settle(Diagnostics::from_iter(forbidden.map(|source| {
-            let detail = format!(
-                "The provider {} could change something real, so a rehearsal does not run it.",
-                source.short()
-            );
-            Diagnostic::error("Unsupported provider", detail)
-        })))?;
         if required.is_empty() {
             return Ok(BTreeMap::new());
         }
         let cli = self.cli_settings()?;
         let executables = Installed::open(&self.working_dir(), &cli)?.executables(required)?;
-        let (cache, is_rehearsal) = (&cli.cache, self.rehearsal);
+        let cache = &cli.cache;
         let open = |source: &ProviderSource, Executable { path, checksum }: &Executable| {
+            let needs_cloud =
+                rehearsal::is_google(source) || rehearsal::plugins::is_kubernetes(source);
+            let confine = (rehearsal.filter(|_| needs_cloud))
+                .map(|it| venue::confinement(&it.venue, it.caller.clone()))
+                .transpose()
+                .map_err(|error| {
+                    Diagnostic::error("Cannot serve the embedded cloud", error.to_string())
+                })?;
             let settings = Settings {
+                confine,
                 schema_cache: cache.as_ref().map(|dir| dir.join("schemas").join(checksum)),
                 log: log::of_plugin(source)?,
-                substitutes: is_rehearsal.then(|| Arc::new(rehearsal::substitutes) as _),
+                substitutes: rehearsal.map(|_| Arc::new(rehearsal::plugins::substitutes) as _),
                 ..Settings::default()
             };
             let plugin =

@@ -1,47 +1,143 @@
 //! Which provider serves each source.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use terrane_address::{Mode, ProviderSource};
 use terrane_config::Config;
 use terrane_engine::{Builtin, Providers, RemoteStates};
+use terrane_google::{Google, Transport};
+use terrane_hcl::{Diagnostic, Diagnostics};
 use terrane_install::providers::are_twins;
 use terrane_provider::{Provider, Schema};
 use terrane_state::State;
+use terrane_value::{Type, Value};
 
-use crate::app::{App, Result};
-use crate::{backend, installed, rehearsal};
+use crate::app::{App, Result, variable};
+use crate::rehearsal::partial::{Confine, Partial, Shapes};
+use crate::rehearsal::usage::Usage;
+use crate::rehearsal::venue::Embedded;
+use crate::rehearsal::versions::Pin;
+use crate::rehearsal::{Rehearsal, given, is_google, plugins};
+use crate::remote::Remote;
+use crate::{account_references, backend, installed};
 
 impl App {
+    /// Whether the built-in provider stands in for Google's plugins.
+    pub fn is_builtin(&self) -> bool {
+        if self.is_rehearsal() { !self.args.is_off("builtin") } else { self.args.is_on("builtin") }
+    }
+
+    /// Whether this run needs the provider's plugin.
+    pub fn runs_plugin(&self, source: &ProviderSource) -> bool {
+        match is_google(source) {
+            true => !self.is_builtin(),
+            false => !self.is_rehearsal() || plugins::runs(source),
+        }
+    }
+
+    /// The built-in `google` and `google-beta`.
+    pub fn google(&self, rehearsal: Option<&Rehearsal>) -> [Arc<Google>; 2] {
+        let transport: Arc<dyn Transport> = match rehearsal.cloned() {
+            Some(Rehearsal { venue, caller, .. }) => {
+                Arc::new(Embedded { venue, caller, loading: false })
+            }
+            None => Arc::new(Remote::new(&Value::null(Type::Dynamic))),
+        };
+        let google = Google::new(transport, variable);
+        let follows_official = !self.args.is_on("builtin");
+        [false, true]
+            .map(|beta| Arc::new(google.with(terrane_google::Options { beta, follows_official })))
+    }
+
     /// The providers that the configuration or the state needs.
     pub fn providers(&self, config: &Config, state: &State) -> Result<Providers> {
-        let is_embedded = |source: &_| self.rehearsal && rehearsal::is_google(source);
-        let mut packages = installed::to_install(config, state);
-        packages.retain(|source, _| !is_embedded(source));
-        let plugins = self.plugins(&packages)?;
-        let google = std::cell::LazyCell::new(rehearsal::google);
-        let provider = |source: &ProviderSource| -> Option<Arc<dyn Provider>> {
-            if *source == ProviderSource::builtin() {
-                let remote_states: RemoteStates = if self.rehearsal {
-                    Arc::new(rehearsal::remote_state)
-                } else {
-                    Arc::new(backend::remote_state)
-                };
-                return Some(Arc::new(Builtin::new(remote_states)));
+        self.providers_for(config, state, self.rehearsal.as_ref())
+    }
+
+    pub fn providers_for(
+        &self,
+        config: &Config,
+        state: &State,
+        rehearsal: Option<&Rehearsal>,
+    ) -> Result<Providers> {
+        let remote_states: RemoteStates = match rehearsal {
+            Some(rehearsal) => {
+                let stacks = self.provide_given(rehearsal)?;
+                self.ui.know_sources(&config.sources);
+                Arc::new(move |kind, config, name| given::remote_state(&stacks, kind, config, name))
             }
-            if is_embedded(source) {
-                return Some((*google).clone());
-            }
-            let twin = || {
-                plugins
-                    .iter()
-                    .find_map(|(other, plugin)| are_twins(source, other).then_some(plugin))
-            };
-            Some(plugins.get(source).or_else(twin)?.clone())
+            None => Arc::new(backend::remote_state),
         };
         let required = installed::requirements(config, state);
-        Ok(required.keys().filter_map(|source| Some((source.clone(), provider(source)?))).collect())
+        let google = LazyCell::new(|| self.google(rehearsal));
+        if self.is_builtin() && required.keys().any(is_google) {
+            self.ui.settle(account_references::check(config, &google[1]))?;
+            if rehearsal.is_none() {
+                self.ui.settle(types_not_built_in(config, state))?;
+            }
+        }
+        let mut packages = installed::to_install(config, state);
+        packages.retain(|source, _| self.runs_plugin(source));
+        let plugins = self.plugins(&packages, rehearsal)?;
+        let real = |source: &ProviderSource| -> Option<Arc<dyn Provider>> {
+            if source.is_builtin() {
+                return (*source == ProviderSource::builtin())
+                    .then(|| Arc::new(Builtin::new(remote_states.clone())) as _);
+            }
+            if is_google(source) && self.is_builtin() {
+                return Some(google[usize::from(&*source.name != "google")].clone());
+            }
+            let twin =
+                || plugins.iter().find_map(|(other, it)| are_twins(source, other).then_some(it));
+            Some(plugins.get(source).or_else(twin)?.clone())
+        };
+        let providers = required.iter().filter_map(|(source, constraints)| {
+            let real = real(source);
+            let Some(rehearsal) = rehearsal.filter(|_| !source.is_builtin()) else {
+                return Some((source.clone(), real?));
+            };
+            let is_embedded = is_google(source) && self.is_builtin();
+            let knows_more = is_embedded && Pin::of(source, constraints).knows_more;
+            let usage = Usage::of(config, state, source, |mode, name| {
+                real.as_ref().is_none_or(|real| knows_more && real.schema(mode, name).is_none())
+            });
+            let venue = rehearsal.venue.clone();
+            let confine: Confine = match &real {
+                _ if plugins::is_kubernetes(source) => {
+                    Box::new(move |config| plugins::confine_kubernetes(&venue, config))
+                }
+                _ if is_google(source) && !is_embedded => {
+                    Box::new(|config| Some(plugins::confine_google(config)))
+                }
+                Some(real) if usage.is_empty() => return Some((source.clone(), real.clone())),
+                _ => Box::new(|config| Some(config.clone())),
+            };
+            let shapes = Arc::new(Shapes { real, runs: plugins::acts_on, usage });
+            Some((source.clone(), Arc::new(Partial { shapes, confine }) as _))
+        });
+        Ok(providers.collect())
     }
+}
+
+/// On the real cloud a placeholder would pass for something that exists.
+fn types_not_built_in(config: &Config, state: &State) -> Diagnostics {
+    let blocks = config.modules.iter().flat_map(|module| module.resources.values());
+    let written = blocks.map(|it| (&it.provider.source, &it.address, Some(it.header)));
+    let kept =
+        state.objects.iter().map(|(at, it)| (&it.provider.source, &at.instance.resource, None));
+    let mut seen = std::collections::HashSet::new();
+    (written.chain(kept))
+        .filter(|(source, it, _)| is_google(source) && !Google::is_built_in(it.mode, &it.type_name))
+        .filter(|(_, resource, _)| seen.insert((resource.mode, &resource.type_name)))
+        .map(|(_, resource, header)| {
+            let detail = format!(
+                "{} needs the official plugin. Run without -builtin; the state suits both.",
+                resource.type_name
+            );
+            Diagnostic::error("Type is not built in", detail).at_opt(header)
+        })
+        .collect()
 }
 
 pub fn schemas(

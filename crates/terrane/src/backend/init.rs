@@ -21,7 +21,7 @@ impl App {
     /// Records the configuration's backend, after moving the states there if the user agrees.
     /// A rehearsal leaves all that alone.
     pub fn init_backend(&self, config: &Config) -> Result {
-        if self.rehearsal {
+        if self.is_rehearsal() {
             return Ok(());
         }
         let reconfigures = self.args.is_on("reconfigure");

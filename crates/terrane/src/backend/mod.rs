@@ -19,13 +19,13 @@ use terrane_state::{Access, LocalBackend, Options, Store};
 pub use backup::Backup;
 pub use init::INIT_FLAGS;
 pub use remote_state::remote_state;
+pub use settings::Settings;
 pub use workspaces::Workspaces;
 
 use crate::app::{App, Result};
 use crate::flags::{Flag, option, switch};
 use crate::{interrupts, rehearsal};
 use record::Record;
-use settings::Settings;
 use workspaces::Local;
 
 const RESCUE_FILE: &str = "errored.tfstate";
@@ -78,7 +78,7 @@ impl App {
 
     pub fn keep_rehearsal_apart(&self) -> Result {
         let why = "A rehearsal has a state of its own and never touches another";
-        match self.rehearsal {
+        match self.is_rehearsal() {
             true => self.refuse_flags(&["state", "state-out", "backup", "backup-out"], why),
             false => Ok(()),
         }
@@ -86,7 +86,7 @@ impl App {
 
     /// The workspaces of the folder's backend, of whose configuration only that block is read.
     pub fn workspaces(&self) -> Result<Workspaces> {
-        if self.rehearsal {
+        if self.is_rehearsal() {
             return self.initialized(None);
         }
         let mut files = Files::on_disk(".");
@@ -110,7 +110,7 @@ impl App {
     /// Makes sure that a workspace is listed.
     pub fn create_workspace(&self, all: &Workspaces, name: &str) -> Result {
         if let Workspaces::Local(local) = all {
-            if self.rehearsal {
+            if self.is_rehearsal() {
                 rehearsal::create_dir()?;
             }
             return local.create(name);
@@ -142,7 +142,7 @@ impl App {
 
     /// The backend that `init` recorded, if `block` still describes it.
     fn initialized(&self, block: Option<&Backend>) -> Result<Workspaces> {
-        if self.rehearsal {
+        if self.is_rehearsal() {
             return Ok(Workspaces::Local(Local::under(rehearsal::DIR.as_ref())));
         }
         let reason = match (block.map(Settings::from_block).transpose()?, Record::read(self)?) {
@@ -195,7 +195,7 @@ impl App {
         }
     }
 
-    fn open_file(&self, file: LocalBackend, access: Access) -> Result<Store> {
+    pub fn open_file(&self, file: LocalBackend, access: Access) -> Result<Store> {
         let journal = file.journal_path();
         self.open_store(Box::new(file), journal, access)
     }
@@ -207,7 +207,7 @@ impl App {
         access: Access,
     ) -> Result<Store> {
         let writes = !matches!(access, Access::ReadOnly);
-        let rescue = match self.rehearsal && writes {
+        let rescue = match self.is_rehearsal() && writes {
             true => rehearsal::create_dir()?.join(RESCUE_FILE),
             false => RESCUE_FILE.into(),
         };

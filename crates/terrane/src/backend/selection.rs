@@ -11,7 +11,7 @@ impl App {
     /// A rehearsal follows the real selection until it makes one of its own.
     pub fn workspace(&self) -> Result<String> {
         let dirs = self
-            .rehearsal
+            .is_rehearsal()
             .then(|| PathBuf::from(rehearsal::DIR))
             .into_iter()
             .chain([self.data_dir()]);
@@ -24,7 +24,7 @@ impl App {
 
     pub fn select_workspace(&self, name: &str) -> Result {
         let dir: PathBuf =
-            if self.rehearsal { rehearsal::create_dir()?.into() } else { self.data_dir() };
+            if self.is_rehearsal() { rehearsal::create_dir()?.into() } else { self.data_dir() };
         let path = dir.join(FILE);
         let written = std::fs::create_dir_all(dir).and_then(|()| std::fs::write(&path, name));
         Ok(written.map_err(|error| file_error("select the workspace", &path, error))?)

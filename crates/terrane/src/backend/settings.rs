@@ -121,6 +121,20 @@ impl Settings {
         crc32fast::hash(format!("<{};<{arguments}>;>", terrane_value::quote(self.kind)).as_bytes())
     }
 
+    /// Where a workspace's state is kept, spelt the same however the arguments spell it.
+    pub fn place(&self, workspace: &str) -> String {
+        if self.kind == LOCAL {
+            let file = Local::new(self.text("path"), self.text("workspace_dir")).file(workspace);
+            let file = std::path::absolute(&file).unwrap_or(file);
+            return terrane_config::clean(&file).display().to_string();
+        }
+        let (bucket, prefix) =
+            (self.text("bucket").unwrap_or_default(), self.text("prefix").unwrap_or_default());
+        let parts =
+            [bucket, prefix.trim_matches('/'), workspace].into_iter().filter(|it| !it.is_empty());
+        format!("gs://{}.tfstate", parts.collect::<Vec<_>>().join("/"))
+    }
+
     /// Finds credentials, but sends no request yet.
     pub fn connect(&self) -> Result<Workspaces> {
         if let Some(name) = self.missing() {

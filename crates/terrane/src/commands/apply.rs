@@ -90,7 +90,7 @@ fn is_approved(app: &App, goal: Goal) -> Result<bool> {
     } else {
         format!(" in workspace {workspace:?}")
     };
-    let cloud = if app.rehearsal { " on the embedded cloud" } else { "" };
+    let cloud = if app.is_rehearsal() { " on the embedded cloud" } else { "" };
     app.ui.print("\n");
     let answer = app.ui.ask(
         &format!("{question}{workspace}{cloud}?"),
@@ -106,7 +106,7 @@ fn apply_saved(app: &App, path: &str) -> Result<u8> {
     let bytes =
         std::fs::read(path).map_err(|error| file_error("load the plan file", path, error))?;
     let saved = plan::decode(path, &bytes)?;
-    match (saved.rehearsal, app.rehearsal) {
+    match (saved.rehearsal, app.is_rehearsal()) {
         (true, false) => {
             return refuse(
                 "Plan is a rehearsal",
@@ -181,6 +181,7 @@ fn check_variables(saved: &SavedPlan, config: &Config, given: &Given) -> Result 
 
 fn apply(app: &App, engine: &Engine<'_>, plan: &Plan, store: &Store) -> Result<u8> {
     crate::log::info(format_args!("applying a plan of {} object(s)", plan.changes.len()));
+    app.rehearsal.iter().for_each(|rehearsal| rehearsal.expect(plan));
     let (mut diagnostics, progress) = app.ui.watch(|observer| engine.apply(plan, store, observer));
     diagnostics.extend(store.close().err());
     app.ui.settle(diagnostics)?;

@@ -45,7 +45,8 @@ fn run(app: &mut App) -> Result<u8> {
             let bytes = std::fs::read(path)
                 .map_err(|error| file_error("load the plan file", path, error))?;
             let saved = plan::decode(path, &bytes)?;
-            app.rehearsal = saved.rehearsal;
+            app.rehearsal =
+                saved.rehearsal.then(crate::rehearsal::Rehearsal::lasting).transpose()?;
             let files = &mut plan::saved_files(&saved);
             (plan::saved_config(app, &saved, files, Default::default())?, Some(saved.plan))
         }

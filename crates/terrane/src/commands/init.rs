@@ -16,7 +16,7 @@ use super::test::TEST_DIRECTORY_FLAG;
 use crate::app::{App, Result, VARIABLE_FLAGS};
 use crate::flags::{Flag, invalid, option, switch};
 use crate::ui::Output;
-use crate::{backend, installed, modules, rehearsal};
+use crate::{backend, installed, modules};
 
 const FLAGS: &[Flag] = &[
     switch("backend", "With -backend=false, leave the backend as it is."),
@@ -80,7 +80,7 @@ fn init(app: &mut App) -> Result<u8> {
     let state = prepare_backend(app, &code.config)?;
     let mut required = installed::to_install(&code.config, &state);
     code.add_providers_of_tests(&mut required);
-    required.retain(|source, _| !app.rehearsal || rehearsal::runs_plugin(source));
+    required.retain(|source, _| app.runs_plugin(source));
     announce(
         app,
         "initializing_provider_plugin_from_config_message",
@@ -107,7 +107,7 @@ fn lock_file_is_read_only(app: &App) -> std::result::Result<bool, Diagnostic> {
 /// Gives the state, which may need providers that the configuration no longer names.
 fn prepare_backend(app: &App, config: &Config) -> Result<Arc<State>> {
     let read = || app.read_state(config).map(|store| store.state());
-    if app.rehearsal {
+    if app.is_rehearsal() {
         return read();
     }
     if app.args.is_off("backend") || app.args.is_off("cloud") {
@@ -140,7 +140,9 @@ fn install_providers(
     app.ui.settle(warnings)?;
     outcome?;
     // A rehearsal knows neither the real state nor what Google's plugins need.
-    locks.0.retain(|source, _| app.rehearsal || required.contains_key(source));
+    locks.0.retain(|source, _| {
+        app.is_rehearsal() || !app.runs_plugin(source) || required.contains_key(source)
+    });
     if locks == before {
         return Ok(());
     }

@@ -28,8 +28,10 @@ use terrane_hcl::{Diagnostic, did_you_mean};
 
 pub use self::test::load_suite;
 use crate::app::{App, Result, file_error, variable};
-use crate::flags::{Args, Flag, parse_bool, switch};
+use crate::flags::{Args, Flag, invalid, option, parse_bool, switch};
 use crate::log;
+use crate::rehearsal::Rehearsal;
+
 use crate::ui::{Output, Ui};
 
 pub struct Command {
@@ -93,9 +95,24 @@ const COMMON_FLAGS: &[Flag] = &[
     switch("no-color", "Print no colour."),
 ];
 
+const PROVIDER_FLAGS: &[Flag] = &[
+    switch(
+        "builtin",
+        "Use the built-in Google provider on the real cloud. With -local -builtin=false, rehearse with the official plugin.",
+    ),
+    option(
+        "given",
+        "PATH",
+        "With -local: a folder or a state file that says what already exists. Repeatable.",
+    ),
+    option("as", "MEMBER", "With -local: the caller, whom IAM and perimeters then bind."),
+];
+
 impl Command {
     fn all_flags(&self) -> Vec<&'static Flag> {
-        self.flags.iter().copied().flatten().chain(COMMON_FLAGS).collect()
+        // The `cloud` commands run no configuration.
+        let providers = if self.name.starts_with("cloud ") { &[] } else { PROVIDER_FLAGS };
+        self.flags.iter().copied().flatten().chain(COMMON_FLAGS).chain(providers).collect()
     }
 }
 
@@ -151,7 +168,7 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
     let args = Args::parse(&command.all_flags(), words)?;
     let mut app = App {
         ui: Ui::new(&args, command.output),
-        rehearsal: is_rehearsal(&args)?,
+        rehearsal: rehearsal(command, &args)?,
         args,
         original_dir,
         stop: Default::default(),
@@ -190,6 +207,30 @@ fn print_alone(text: &str, code: u8) -> u8 {
     let ui = Ui::new(&Args::default(), Output::Data);
     ui.print(text);
     ui.delivered().map_err(|errors| ui.flush(errors)).map_or(1, |()| code)
+}
+
+fn rehearsal(command: &Command, args: &Args) -> std::result::Result<Option<Rehearsal>, Diagnostic> {
+    if command.name.starts_with("cloud ") {
+        return Ok(None);
+    }
+    let caller = args.value("as").map(String::from);
+    if caller.as_ref().is_some_and(|member| {
+        member.split_once(':').is_none_or(|(kind, id)| kind.is_empty() || id.is_empty())
+    }) {
+        return Err(invalid(
+            "-as takes an IAM member, such as user:EMAIL or serviceAccount:EMAIL.",
+        ));
+    }
+    if !is_rehearsal(args)? {
+        // Ignoring either would run on the real cloud what was meant for a rehearsal.
+        return match ["given", "as"].into_iter().find(|flag| args.value(flag).is_some()) {
+            Some(flag) => Err(invalid(format!("-{flag} goes only with -local."))),
+            None => Ok(None),
+        };
+    }
+    let rehearsal =
+        if command.name == test::TEST.name { Rehearsal::on(None) } else { Rehearsal::lasting()? };
+    Ok(Some(Rehearsal { caller, ..rehearsal }))
 }
 
 /// A misspelt `TERRANE_LOCAL` must not quietly mean the real cloud.

@@ -58,7 +58,7 @@ fn run(app: &mut App) -> Result<u8> {
         let files = config.snapshot().into_iter().collect();
         let saved = SavedPlan {
             plan,
-            rehearsal: app.rehearsal,
+            rehearsal: app.is_rehearsal(),
             workspace: app.workspace()?,
             revision: store.revision(),
             files,
@@ -72,7 +72,7 @@ fn run(app: &mut App) -> Result<u8> {
     store.close()?;
     if has_changes && !app.ui.streams_json && variable("TF_IN_AUTOMATION").is_none() {
         app.ui.flush(Default::default());
-        let local = if app.rehearsal { " -local" } else { "" };
+        let local = if app.is_rehearsal() { " -local" } else { "" };
         let advice = match out {
             Some(path) => format!(
                 "Saved the plan to: {path}\n\nTo carry out exactly this plan, run:\n    terrane apply{local} {path:?}"

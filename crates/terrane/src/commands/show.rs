@@ -29,7 +29,7 @@ fn run(app: &mut App) -> Result<u8> {
     // Terraform's plans are zip archives, and the decoder says so.
     if terrane_plan::is_plan(&bytes) || bytes.starts_with(b"PK") {
         let saved = plan::decode(path, &bytes)?;
-        app.rehearsal = saved.rehearsal;
+        app.rehearsal = saved.rehearsal.then(crate::rehearsal::Rehearsal::lasting).transpose()?;
         return show_plan(app, &saved);
     }
     let (state, _) = State::decode(&bytes).map_err(|error| error.in_file(path))?;

@@ -92,21 +92,15 @@ fn test(app: &App, mut loader: Loader<'_>) -> Result<u8> {
     Ok(u8::from(Status::of_all(&results) != Status::Pass))
 }
 
-/// In a rehearsal all runs share one cloud, which is gone when the command ends.
 fn all_providers<'a>(app: &App, configs: impl Iterator<Item = &'a Config>) -> Result<Providers> {
     let mut all = Providers::new();
     for config in configs {
-        if app.rehearsal {
-            app.ui.settle(rehearsal::notices(config))?;
+        if app.is_rehearsal() {
+            app.ui.settle(rehearsal::notices(config, app.is_builtin()))?;
         }
         if !config.providers().keys().all(|source| all.contains_key(source)) {
             all.append(&mut app.providers(config, &State::default())?);
         }
-    }
-    let google = std::cell::LazyCell::new(rehearsal::throw_away_google);
-    for (_, provider) in all.iter_mut().filter(|(it, _)| app.rehearsal && rehearsal::is_google(it))
-    {
-        *provider = (*google).clone();
     }
     Ok(all)
 }

@@ -31,7 +31,9 @@ fn run(app: &mut App) -> Result<u8> {
     let config = app.load(Stage::Init)?;
     let state = app.read_state(&config)?.state();
     let mut parts = BTreeMap::new();
-    for (source, plugin) in app.plugins(&installed::to_install(&config, &state))? {
+    let mut packages = installed::to_install(&config, &state);
+    packages.retain(|source, _| app.runs_plugin(source));
+    for (source, plugin) in app.plugins(&packages, app.rehearsal.as_ref())? {
         let part =
             plugin.schema_document().map_err(|problem| plugins::failure(&source, problem))?;
         parts.insert(source.to_string(), part);

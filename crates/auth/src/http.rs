@@ -5,7 +5,8 @@ use std::io;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
-use reqwest::blocking::{Client, RequestBuilder};
+pub use reqwest::blocking::Client;
+use reqwest::blocking::RequestBuilder;
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{StatusCode, Url};
 use serde_json::Value;
@@ -52,6 +53,28 @@ pub fn send(request: impl Fn() -> io::Result<RequestBuilder>) -> io::Result<Repl
         std::thread::sleep((FIRST_PAUSE * (1 << retries)).mul_f32(0.5 + fastrand::f32() / 2.0));
         retries += 1;
     }
+}
+
+/// Sends a request once. The kind of an error tells whether the connection was lost.
+pub fn send_once(
+    client: &Client,
+    request: http::Request<Vec<u8>>,
+) -> io::Result<http::Response<Vec<u8>>> {
+    let outcome = client.execute(request.try_into().map_err(explain)?).and_then(|answer| {
+        let mut response = http::Response::new(Vec::new());
+        (*response.status_mut(), *response.headers_mut()) =
+            (answer.status(), answer.headers().clone());
+        *response.body_mut() = answer.bytes()?.into();
+        Ok(response)
+    });
+    outcome.map_err(|error| {
+        let kind = match error.is_timeout() {
+            true => io::ErrorKind::TimedOut,
+            false if error.is_connect() || error.is_builder() => io::ErrorKind::Other,
+            false => io::ErrorKind::ConnectionReset,
+        };
+        io::Error::new(kind, explain(error.without_url()))
+    })
 }
 
 impl Reply {

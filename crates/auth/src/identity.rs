@@ -14,14 +14,44 @@ use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+use crate::file_or_text;
 use crate::http::{self, explain};
-use crate::settings::{Settings, file_or_text, variable};
 
 const IAM_CREDENTIALS: &str = "https://iamcredentials.googleapis.com/v1/";
-const STORAGE_SCOPE: &str = "https://www.googleapis.com/auth/devstorage.read_write";
+
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(60);
 /// An impersonated token lasts an hour.
 const RENEW_AFTER: Duration = Duration::from_secs(50 * 60);
+
+/// How to sign in. An empty text is unset.
+pub struct Login {
+    pub access_token: String,
+    /// A key in JSON, or the path of one.
+    pub credentials: String,
+    /// The service account to act as, through `delegates`, with `scopes`.
+    pub impersonate: String,
+    pub delegates: Vec<String>,
+    pub scopes: Vec<String>,
+    /// In place of the IAM Credentials API.
+    pub endpoint: Option<String>,
+}
+
+impl Login {
+    /// Who makes the requests, as far as can be told without asking Google.
+    pub fn caller(&self) -> String {
+        let email = || {
+            let key: Value =
+                serde_json::from_str(&file_or_text("credentials", &self.credentials).ok()?).ok()?;
+            Some(format!("serviceAccount:{}", key["client_email"].as_str()?))
+        };
+        match [&self.impersonate, &self.access_token, &self.credentials].map(String::is_empty) {
+            [false, ..] => format!("serviceAccount:{}, by impersonation", self.impersonate),
+            [_, false, _] => "the holder of the access token".into(),
+            [.., false] => email().unwrap_or("the holder of the given credentials".into()),
+            _ => "the holder of the application default credentials".into(),
+        }
+    }
+}
 
 pub enum Identity {
     Fixed(HeaderMap),
@@ -42,28 +72,33 @@ pub struct Impersonation {
 
 impl Identity {
     /// A token wins over credentials, and only without either are the default ones sought.
-    pub fn new(settings: &Settings, client: &Client) -> io::Result<Self> {
-        let source = match &*settings.access_token {
-            "" => Self::google(&settings.credentials)?,
+    pub fn new(login: &Login, client: &Client) -> io::Result<Self> {
+        let source = match &*login.access_token {
+            "" => Self::google(&login.credentials)?,
             token => Self::Fixed(bearer(token)?),
         };
-        let account = settings.impersonate_service_account.clone();
+        let account = login.impersonate.clone();
         if account.is_empty() {
             return Ok(source);
         }
-        let endpoint = variable("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT");
+
         let method =
             format!("projects/-/serviceAccounts/{}:generateAccessToken", http::segment(&account));
-        let url = http::endpoint(endpoint.as_deref().unwrap_or(IAM_CREDENTIALS))?;
-        let delegates: Vec<_> = (settings.impersonate_service_account_delegates.iter())
-            .map(|delegate| format!("projects/-/serviceAccounts/{delegate}"))
+        let url = http::endpoint(login.endpoint.as_deref().unwrap_or(IAM_CREDENTIALS))?;
+        let delegates: Vec<_> = (login.delegates.iter())
+            .map(|delegate| {
+                format!(
+                    "projects/-/serviceAccounts/{}",
+                    delegate.rsplit('/').next().unwrap_or_default()
+                )
+            })
             .collect();
         Ok(Self::Impersonated(Box::new(Impersonation {
             source,
             client: client.clone(),
             account,
             url: url.join(&method).map_err(explain)?,
-            request: json!({"delegates": delegates, "scope": [STORAGE_SCOPE], "lifetime": "3600s"}),
+            request: json!({"delegates": delegates, "scope": login.scopes, "lifetime": "3600s"}),
             issued: Mutex::default(),
         })))
     }
