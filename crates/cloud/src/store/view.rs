@@ -189,12 +189,12 @@ impl View<'_> {
         self.witness(sql, params![space, first, last, claimant])
     }
 
-    /// Whether nothing claims any of `range` in `space`, without relying on what does.
-    pub fn is_free(&self, space: &str, range: Ipv4Net) -> Result<bool> {
+    /// Runs `read` without relying on what it finds.
+    pub fn unrecorded<T>(&self, read: impl FnOnce() -> T) -> T {
         let known = self.facts.borrow().len();
-        let rival = self.overlap(space, range, "")?;
+        let outcome = read();
         self.facts.borrow_mut().truncate(known);
-        Ok(rival.is_none())
+        outcome
     }
 
     /// Records the object that a query finds, if it finds one, and gives its name.

@@ -25,7 +25,7 @@ fn what_is_absent_answers_501_and_names_the_method() {
     let client = Client::new();
     for (verb, url, reason) in [
         ("POST", format!("{COMPUTE}/zones/us-central1-a/nodeGroups"), "notImplemented"),
-        ("POST", format!("{COMPUTE}/global/routes"), "notImplemented"),
+        ("PATCH", format!("{COMPUTE}/global/routes/any"), "notImplemented"),
         ("POST", format!("{COMPUTE}/global/networks/default/switchToCustomMode"), "notImplemented"),
         ("GET", format!("{SECRETS}/key:unknown"), "UNIMPLEMENTED"),
         ("POST", format!("{PROJECT}:unknown"), "UNIMPLEMENTED"),
@@ -85,7 +85,8 @@ fn no_body_makes_a_method_fail_inside() {
                     let line = format!("{} {url}{}?updateMask={name}", method.verb, method.suffix);
                     let mut body = json!({});
                     if method.on_object && kind.lock.as_ref().is_some_and(|lock| lock.required) {
-                        body["fingerprint"] = client.get(&url)["fingerprint"].take();
+                        let (_, mut object) = client.send(&format!("GET {url}"), Value::Null);
+                        body["fingerprint"] = object["fingerprint"].take();
                     }
                     let (code, reply) = client.send(&line, with(body, json!({name: value})));
                     let is_sound = code != 500 && !reply.to_string().contains("store failed");

@@ -212,7 +212,8 @@ fn free_range(view: &View, name: &str, network: &str, length: u8) -> Result<Opti
     let (later, earlier): (Vec<_>, Vec<_>) = blocks.partition(|block| block.addr() >= start);
     for block in later.into_iter().chain(earlier) {
         let range = Ipv4Net::new_assert(block.addr(), length);
-        if view.is_free(network, range)? && view.is_free(&reserved_space(network), range)? {
+        let rival = |space: &str| view.unrecorded(|| view.overlap(space, range, ""));
+        if rival(network)?.is_none() && rival(&reserved_space(network))?.is_none() {
             return Ok(Some(range));
         }
     }

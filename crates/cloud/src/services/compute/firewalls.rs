@@ -10,27 +10,28 @@ use crate::listing::LIST;
 use crate::policy::is_email;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};
-use crate::schema::Type::{self, Bool, Checked, Choice, Int, Link, List, Object};
+use crate::schema::Type::{self, Checked, Ignored, Int, Known, Link, List, Object};
 use crate::schema::{Field, Reader, UNLIMITED, field};
 use crate::store::View;
 
 const PROTOCOLS: [&str; 8] = ["tcp", "udp", "icmp", "esp", "ah", "ipip", "sctp", "all"];
-const PROTOCOLS_WITH_PORTS: [&str; 6] = ["tcp", "udp", "sctp", "6", "17", "132"];
 
-const RANGES: Type = List(
+pub const PROTOCOL: Type = Checked(protocol);
+pub const PORTS: Type = List(&Checked(ports), UNLIMITED);
+pub const RANGES: Type = List(
     &Checked(|s| parse_range(s).map(drop).ok_or("Must be a CIDR address range or an IP address.")),
     5000,
 );
-const ACCOUNTS: Type =
+pub const ACCOUNTS: Type =
     List(&Checked(|s| is_email(s).then_some(()).ok_or("Must be a service account's email.")), 10);
 
 pub static FIREWALL: Kind = Kind {
     fields: &[
         NAME,
         DESCRIPTION,
-        field("network", Link(&NETWORK)),
+        field("network", Link(&NETWORK)).needs("updatePolicy"),
         field("priority", Int(0, 65535)).default("1000"),
-        field("direction", Choice(&["INGRESS", "EGRESS"])).default("INGRESS").fixed(),
+        field("direction", Known).default("INGRESS").fixed(),
         field("allowed", List(&Object(RULE), UNLIMITED)),
         field("denied", List(&Object(RULE), UNLIMITED)),
         field("sourceRanges", RANGES),
@@ -39,22 +40,17 @@ pub static FIREWALL: Kind = Kind {
         field("targetTags", List(&LABEL, 70)),
         field("sourceServiceAccounts", ACCOUNTS),
         field("targetServiceAccounts", ACCOUNTS),
-        field("disabled", Bool).default("false"),
-        field("logConfig", Object(LOG_CONFIG)).default("{}"),
+        field("disabled", Known).default("false"),
+        field("logConfig", Known).default("{}"),
+        field("logConfig.enable", Known).default("false"),
+        field("params", Ignored),
     ],
     methods: &[CREATE, GET, LIST, MERGE_PATCH, PUT, DELETE],
     rules,
     ..kind("Firewall", "projects/*/global/firewalls")
 };
 
-static RULE: &[Field] = &[
-    field("IPProtocol", Checked(protocol)).required(),
-    field("ports", List(&Checked(ports), UNLIMITED)),
-];
-static LOG_CONFIG: &[Field] = &[
-    field("enable", Bool).default("false"),
-    field("metadata", Choice(&["INCLUDE_ALL_METADATA", "EXCLUDE_ALL_METADATA"])),
-];
+static RULE: &[Field] = &[field("IPProtocol", PROTOCOL).required(), field("ports", PORTS)];
 
 fn protocol(protocol: &str) -> std::result::Result<(), &'static str> {
     let is_known = PROTOCOLS.iter().any(|known| known.eq_ignore_ascii_case(protocol))
@@ -76,6 +72,14 @@ fn ports(ports: &str) -> std::result::Result<(), &'static str> {
 
 fn parse_range(range: &str) -> Option<IpAddr> {
     range.parse::<IpNet>().map(|range| range.addr()).or_else(|_| range.parse()).ok()
+}
+
+pub fn is_ipv6(range: &Value) -> bool {
+    parse_range(text(range)).is_some_and(|range| range.is_ipv6())
+}
+
+pub fn has_ports(protocol: &str) -> bool {
+    ["tcp", "udp", "sctp", "6", "17", "132"].contains(&protocol)
 }
 
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
@@ -108,7 +112,7 @@ fn settle_protocols(draft: &mut Draft) -> Result<()> {
     };
     for (i, rule) in draft.body[action].as_array_mut().into_iter().flatten().enumerate() {
         let protocol = text(&rule["IPProtocol"]).to_ascii_lowercase();
-        if !rule["ports"].is_null() && !PROTOCOLS_WITH_PORTS.contains(&protocol.as_str()) {
+        if !rule["ports"].is_null() && !has_ports(&protocol) {
             let why = "Ports may only be specified on rules whose protocol is one of \
                        [TCP, UDP, SCTP].";
             return Err(Refusal::field(format!("{action}[{i}].ports[0]"), &rule["ports"][0], why));
@@ -135,7 +139,6 @@ fn check_ends(draft: &Draft) -> Result<()> {
 
 /// A rule that names no far end applies to every address.
 fn open_unnamed_end(draft: &mut Draft) -> Result<()> {
-    let is_ipv6 = |range: &Value| parse_range(text(range)).is_some_and(|range| range.is_ipv6());
     let mut uses_ipv6 = None;
     for field in ["sourceRanges", "destinationRanges"] {
         for family in items(&draft.body[field]).iter().map(is_ipv6) {

@@ -8,6 +8,8 @@ mod catalog;
 pub mod disks;
 mod encryption;
 mod endpoint_groups;
+pub mod attachments;
+pub mod firewall_policies;
 pub mod firewalls;
 pub mod forwarding_rules;
 mod frontends;
@@ -17,12 +19,15 @@ pub mod images;
 pub mod instance_groups;
 pub mod instances;
 pub mod ip;
+pub mod nats;
 pub mod networks;
 pub mod operations;
 pub mod peerings;
 mod places;
+pub mod policy_rules;
 pub mod projects;
 mod resource_policies;
+pub mod routers;
 pub mod routes;
 mod security_policies;
 mod service_attachments;
@@ -93,6 +98,10 @@ static KINDS: &[&Kind] = &[
     &endpoint_groups::ENDPOINT_GROUP,
     &endpoint_groups::GLOBAL_ENDPOINT_GROUP,
     &endpoint_groups::REGION_ENDPOINT_GROUP,
+    &attachments::ATTACHMENT,
+    &firewall_policies::HIERARCHICAL_POLICY,
+    &firewall_policies::NETWORK_POLICY,
+    &firewall_policies::REGION_POLICY,
     &firewalls::FIREWALL,
     &forwarding_rules::FORWARDING_RULE,
     &forwarding_rules::GLOBAL_FORWARDING_RULE,
@@ -115,6 +124,7 @@ static KINDS: &[&Kind] = &[
     &places::ZONE,
     &projects::PROJECT,
     &resource_policies::RESOURCE_POLICY,
+    &routers::ROUTER,
     &routes::ROUTE,
     &security_policies::SECURITY_POLICY,
     &service_attachments::SERVICE_ATTACHMENT,
@@ -139,7 +149,9 @@ static KINDS: &[&Kind] = &[
     &templates::TEMPLATE,
     &url_maps::REGION_URL_MAP,
     &url_maps::URL_MAP,
+    &vpn::EXTERNAL_VPN_GATEWAY,
     &vpn::TARGET_VPN_GATEWAY,
+    &vpn::VPN_GATEWAY,
     &vpn::VPN_TUNNEL,
 ];
 

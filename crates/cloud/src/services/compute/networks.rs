@@ -4,7 +4,7 @@ use ipnet::{Ipv4Net, Ipv6Net};
 use serde_json::{Value, json};
 
 use super::subnetworks::SUBNETWORK;
-use super::{API, DESCRIPTION, NAME, index_id, kind, peerings, routes};
+use super::{API, DESCRIPTION, NAME, firewall_policies, index_id, kind, peerings, routes};
 use crate::call::Project;
 use crate::kind::{Draft, Kind, collection_of, items, last_segment, relative, text, unset};
 use crate::listing::LIST;
@@ -114,6 +114,7 @@ fn after_write(tx: &Tx, project: &Project, network: &Record, old: Option<&Value>
 /// Subnetworks are listed on reading, so that adding one does not rewrite its network.
 fn render(tx: &Tx, network: &mut Record) -> store::Result<()> {
     peerings::render(tx, network)?;
+    firewall_policies::render_network(tx, network)?;
     let mut names = tx.referrers(&network.name)?;
     names.retain(|name| router::matches(SUBNETWORK.path, true, relative(name)));
     if !names.is_empty() {

@@ -12,6 +12,7 @@ use crate::refusal::{Refusal, Result};
 use crate::schema::Type::Known;
 use crate::schema::{Field, field};
 use crate::services::locations::REGIONS;
+use crate::services::resource_manager::named;
 use crate::store::{Index, Tx, View};
 use crate::{resource, services};
 
@@ -82,7 +83,7 @@ pub fn require_usable(view: &View, project: &Project, network_or_subnetwork: &st
 
 /// A project that is only named, and that nothing here made a host, may be one in Google's cloud.
 fn stands_for_a_real_host(view: &View, id: &str) -> Result<bool> {
-    let is_created = view.peek(&services::project_name(id))?.is_some_and(|p| p.origin.is_some());
+    let is_created = view.peek(&services::project_name(id))?.is_some_and(|p| named::is_created(&p));
     let is_host = view.peek(&projects::name(id))?.is_some_and(|p| p.body[STATUS] == "HOST");
     Ok(!is_created && !is_host)
 }
@@ -114,12 +115,12 @@ fn disable_host(tx: &Tx, call: &Call) -> Result<Value> {
 }
 
 /// The id of the service project that a request names.
-fn named_project(view: &View, call: &Call) -> Result<String> {
+fn named_project(tx: &Tx, call: &Call) -> Result<String> {
     static FIELDS: &[Field] =
         &[field("xpnResource", Known).required(), field("xpnResource.id", Known).required()];
-    let request = call.read(view, "ProjectsEnableXpnResourceRequest", FIELDS)?;
-    let named = last_segment(text(&request["xpnResource"]["id"]));
-    Ok(services::project(view, named)?.map_or_else(|| named.to_owned(), |project| project.id))
+    let request = call.read(tx, "ProjectsEnableXpnResourceRequest", FIELDS)?;
+    let given = last_segment(text(&request["xpnResource"]["id"]));
+    Ok(tx.by_itself(|tx| named::spring_project(tx, given))?.id)
 }
 
 fn attach(tx: &Tx, call: &Call) -> Result<Value> {

@@ -139,6 +139,17 @@ pub fn overlapping(
     Ok(found.map(|found| (name, found)))
 }
 
+/// The range of a subnetwork of `network` that holds all of `range` and admits no route within it.
+pub fn containing(view: &View, network: &str, range: Ipv4Net) -> Result<Option<Ipv4Net>> {
+    // A range that merely surrounds subnetworks does not rely on them.
+    let found = view.unrecorded(|| overlapping(view, network, range, ""))?;
+    let Some((name, holder)) = found.filter(|(_, holder)| holder.contains(&range)) else {
+        return Ok(None);
+    };
+    let allows = view.find(&name)?.is_some_and(|s| s.body["allowSubnetCidrRoutesOverlap"] == true);
+    Ok((!allows).then_some(holder))
+}
+
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
     if draft.old.is_none() && draft.owner.is_none() {
         org_policy::require_location(
@@ -213,6 +224,12 @@ fn check_new_ranges(view: &View, draft: &Draft, neighbours: &[String]) -> Result
         if let Some(rival) = view.overlap(&addresses::reserved_space(&network), new, "")? {
             let rival = last_segment(&rival);
             return range.refuse(format!("{new} conflicts with the reserved IP range '{rival}'."));
+        }
+        if draft.body["allowSubnetCidrRoutesOverlap"] != true
+            && let Some(route) = routes::within(view, &network, new)?
+        {
+            let route = last_segment(&route);
+            return range.refuse(format!("{new} conflicts with the static route '{route}'."));
         }
         peerings::check_range(view, new, neighbours)?;
     }
