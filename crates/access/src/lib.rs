@@ -23,7 +23,7 @@ pub use ancestry::Ancestry;
 pub use answer::{Answer, Step, Verdict};
 pub use condition::check_syntax;
 pub use deny::deny_policies_of;
-pub use perimeter::{Enforcement, perimeters};
+pub use perimeter::{Enforcement, perimeter_element, perimeters};
 pub use principal::{Pool, pool_of};
 pub use request::{Request, service_of};
 pub use world::{Object, World};

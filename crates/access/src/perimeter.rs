@@ -40,6 +40,11 @@ pub fn perimeters(world: &dyn World, request: &Request, enforcement: Enforcement
     Answer { steps: steps.collect() }
 }
 
+/// The name within its perimeter of an item of a list, such as a rule of `status.egressPolicies`.
+pub fn perimeter_element(part: &str, list: &str, item: &Value) -> String {
+    format!("{part}.{list} {}", item.as_str().map_or_else(|| item.to_string(), str::to_owned))
+}
+
 /// Of Resource Manager, perimeters guard only a project's policy and its tags. Acting as an
 /// account is part of a call to another API.
 fn can_be_restricted(request: &Request) -> bool {
@@ -94,14 +99,15 @@ impl Crossing<'_> {
             return Some(Step::new(Verdict::Yes, why).by(&bridge.name, None));
         }
         let direction = if to_inside { "ingress" } else { "egress" };
-        let rules = items(&config[format!("{direction}Policies")]).iter().enumerate();
-        let by_rule = rules.map(|(index, rule)| {
-            (self.rule_admits(rule, direction), format!("{direction} rule {index}"))
+        let list = format!("{direction}Policies");
+        let by_rule = items(&config[&list]).iter().enumerate().map(|(index, rule)| {
+            (self.rule_admits(rule, direction), format!("{direction} rule {index}"), Some(rule))
         });
         let by_level = (texts(&config["accessLevels"]).filter(|_| to_inside))
-            .map(|level| (levels::meets(&self.target, level), format!("the level {level}")));
-        let best = by_rule.chain(by_level).min_by_key(|(verdict, _)| !*verdict);
-        let (verdict, what) = best.unwrap_or((Verdict::No, String::new()));
+            .map(|level| (levels::meets(&self.target, level), format!("the level {level}"), None));
+        let best = by_rule.chain(by_level).min_by_key(|(verdict, ..)| !*verdict);
+        let (verdict, what, rule) =
+            best.filter(|best| best.0 != Verdict::No).unwrap_or((Verdict::No, String::new(), None));
         let why = match verdict {
             Verdict::Yes => format!("{what} of {name} admits {member}"),
             Verdict::Unknown => format!("{what} of {name} may admit {member}"),
@@ -109,7 +115,8 @@ impl Crossing<'_> {
                 format!("{name} restricts {service}, and allows {member} no {direction}")
             }
         };
-        Some(step(verdict, why))
+        let element = rule.map(|rule| perimeter_element(part, &list, rule));
+        Some(Step { element, ..step(verdict, why) })
     }
 
     fn rule_admits(&self, rule: &Value, direction: &str) -> Verdict {

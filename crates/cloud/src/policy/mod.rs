@@ -18,7 +18,7 @@ use crate::services::{iam, resource_manager};
 use crate::store::{Index, Tx};
 use crate::{resource, update};
 
-pub use members::is_email;
+pub use members::{check_expression, is_email};
 
 /// APIs differ in the verb with which a policy is read.
 pub const GET_POLICY: Method = Method::object(Verb::GET, ":getIamPolicy", get);
@@ -144,9 +144,13 @@ pub fn companion(method: &Method) -> Option<&'static Method> {
 }
 
 fn test(tx: &Tx, call: &Call) -> Result<Value> {
+    test_on(tx, call, &call.target(tx)?.name)
+}
+
+pub fn test_on(tx: &Tx, call: &Call, resource: &str) -> Result<Value> {
     const REQUEST: &[Field] = &[field("permissions", List(&Text, 100))];
     let asked = call.read(tx, "TestIamPermissionsRequest", REQUEST)?;
-    held(tx, &call.target(tx)?.name, items(&asked["permissions"]).iter().map(text))
+    held(tx, resource, items(&asked["permissions"]).iter().map(text))
 }
 
 /// The reply that lists those of `permissions` which the caller is not known to lack.
@@ -207,6 +211,12 @@ pub fn write(tx: &Tx, resource: &str, mut policy: Value) -> Result<Value> {
     policy["version"] = if has_conditions(&policy) { 3 } else { 1 }.into();
     policy["etag"] = (POLICY.api.etag)(tx.next_id()).into();
     Ok(resource::put(tx, &POLICY, &format!("{resource}/iamPolicy"), Some(resource), policy)?.body)
+}
+
+/// Has the policy of `resource`, which is no object, deleted with `owner`.
+pub fn tie(tx: &Tx, resource: &str, owner: &str) -> Result<()> {
+    let name = format!("{resource}/iamPolicy");
+    resource::put(tx, &POLICY, &name, Some(owner), read(tx, resource)?).map(drop)
 }
 
 /// Marks a service account as deleted wherever it has a grant. A new account with the same email

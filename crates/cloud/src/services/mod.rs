@@ -1,13 +1,18 @@
 //! The APIs that the cloud serves.
 
+mod access_context;
 pub mod agents;
+mod artifact_registry;
 mod billing;
 pub mod compute;
 mod dns;
+mod deny_policies;
 pub mod iam;
+mod iap;
 pub mod kms;
 pub mod locations;
 pub mod org_policy;
+pub mod pubsub;
 pub mod resource_manager;
 mod secret_manager;
 pub mod service_networking;
@@ -26,12 +31,17 @@ pub use locations::check_locations;
 use resource_manager::named;
 
 pub static APIS: &[&Api] = &[
+    &access_context::API,
+    &artifact_registry::API,
     &billing::API,
     &compute::API,
     &dns::API,
     &iam::API,
+    &deny_policies::API,
+    &iap::API,
     &kms::API,
     &org_policy::API,
+    &pubsub::API,
     &resource_manager::API,
     &secret_manager::API,
     &service_networking::API,

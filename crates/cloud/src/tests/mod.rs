@@ -1,8 +1,10 @@
 //! Tests that speak to a cloud as a client does. No expected value comes from live Google Cloud:
 //! each refusal names the public source on which it rests.
 
+mod access;
 mod accounts;
 mod dns;
+mod callers;
 mod firewalls;
 mod growth;
 mod hierarchy;
@@ -11,6 +13,7 @@ mod lists;
 mod load_balancers;
 mod machines;
 mod managed_groups;
+mod messaging;
 mod networks;
 mod org_policies;
 mod policies;
