@@ -3,8 +3,8 @@
 
 mod access;
 mod accounts;
-mod dns;
 mod callers;
+mod dns;
 mod firewalls;
 mod growth;
 mod hierarchy;

@@ -138,7 +138,7 @@ pub fn assign_block(
     for block in blocks(near.network()).chain(blocks(within.network())) {
         if block.network().to_bits() >= least
             && is_untaken(&block)
-            && view.is_free(&space, block)?
+            && view.unrecorded(|| view.overlap(&space, block, ""))?.is_none()
         {
             draft.claim(&space, block);
             return Ok(block.to_string());

@@ -1,6 +1,7 @@
 //! Compute Engine, v1 and beta. Objects are stored with the links of v1.
 
 pub mod addresses;
+pub mod attachments;
 pub mod autoscalers;
 pub mod backend_services;
 mod balancing;
@@ -8,7 +9,6 @@ mod catalog;
 pub mod disks;
 mod encryption;
 mod endpoint_groups;
-pub mod attachments;
 pub mod firewall_policies;
 pub mod firewalls;
 pub mod forwarding_rules;
