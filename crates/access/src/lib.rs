@@ -38,3 +38,11 @@ pub fn iam(world: &dyn World, request: &Request) -> Answer {
     let target = target::Target::new(world, request);
     deny::spares(&target).and(allow::allows(&target))
 }
+
+/// Whether a condition that looks only at tags holds for a resource. An absent one does.
+pub fn tags_satisfy(world: &dyn World, resource: &str, condition: &serde_json::Value) -> Verdict {
+    condition::holds(
+        &target::Target::new(world, &Request::new("allUsers", "", resource)),
+        condition,
+    )
+}

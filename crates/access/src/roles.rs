@@ -47,6 +47,11 @@ pub fn permissions_of(role: &str) -> Option<Vec<&'static str>> {
     Some(PERMISSIONS.iter().map(String::as_str).filter(|p| includes(entry, p)).collect())
 }
 
+/// Every modelled permission, in order.
+pub fn modelled() -> impl Iterator<Item = &'static str> {
+    PERMISSIONS.iter().map(String::as_str)
+}
+
 pub fn is_modelled(permission: &str) -> bool {
     PERMISSIONS.contains(permission)
 }

@@ -101,7 +101,7 @@ impl Route {
             services::check_look_up(tx, api, &segments)?;
         }
         if let [collection, id, ..] = segments.as_mut_slice()
-            && !(id == "-" && kind.any_project && method.on_object)
+            && !(id == "-" && kind.any_project && (method.on_object || kind.parent.is_some()))
             && !(method.verb == Verb::GET && (kind.is_public)(id))
             && let Some(named) = services::spring(tx, collection, id)?
         {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use terrane_access::{Ancestry, Answer, Enforcement, Object, Request, Verdict, World, service_of};
 
@@ -51,6 +51,11 @@ pub fn may(view: &View, member: &str, permission: &str, resource: &str) -> Resul
 /// The resources whose policies bind `resource`.
 pub fn ancestry(view: &View, resource: &str) -> Result<Ancestry> {
     Stored::ask(view, |world| Ancestry::of(world, resource))
+}
+
+/// Whether a condition that looks only at tags holds for `resource`.
+pub fn tags_satisfy(view: &View, resource: &str, condition: &Value) -> Result<Verdict> {
+    Stored::ask(view, |world| terrane_access::tags_satisfy(world, resource, condition))
 }
 
 fn enforce(view: &View, request: Request) -> Result<()> {

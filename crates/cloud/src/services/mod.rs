@@ -39,6 +39,7 @@ pub static APIS: &[&Api] = &[
     &iam::API,
     &deny_policies::API,
     &iap::API,
+    &iam::credentials::API,
     &kms::API,
     &org_policy::API,
     &pubsub::API,

@@ -26,6 +26,16 @@ impl Client {
         self.ok(&line, Value::Null);
     }
 
+    /// Gives the names of a new key of the organisation and of its one value.
+    pub fn create_tag(&self, key: &str, value: &str) -> (String, String) {
+        let create = |collection: &str, parent: &str, name: &str| {
+            let body = json!({"parent": parent, "shortName": name});
+            text(&self.ok(&format!("POST {V3}/{collection}"), body)["response"]["name"]).to_owned()
+        };
+        let key = create("tagKeys", ORGANIZATION, key);
+        (key.clone(), create("tagValues", &key, value))
+    }
+
     fn origins_relied_on(&self, origin: &str) -> Vec<String> {
         self.cloud.relied_on(origin).unwrap().into_iter().filter_map(|fact| fact.origin).collect()
     }
@@ -178,4 +188,35 @@ fn bad_projects_and_folders_are_refused() {
     client.ok(&format!("POST {V3}/projects"), json!({"projectId": "acme-new"}));
     let enable = format!("POST {USAGE}/acme-new/services/compute.googleapis.com:enable");
     client.refuses(&enable, Value::Null, &format!("{failed}: Billing must be enabled"));
+}
+
+/// Source: the discovery document of Resource Manager v3, tagKeys, tagValues and tagBindings.
+#[test]
+fn tags_are_unique_and_held_by_what_depends_on_them() {
+    let client = Client::new();
+    let (key, value) = client.create_tag("env", "dev");
+    let found = client.get(&format!("{V3}/tagValues/namespaced?name=123456789012/env/dev"));
+    assert_has(&found, json!({"name": value, "parent": key}));
+    let project = json!({"projectId": "acme-new", "tags": {"123456789012/env": "dev"}});
+    client.ok(&format!("POST {V3}/projects"), project);
+    let parent = "//cloudresourcemanager.googleapis.com/projects/acme-new";
+    let regional = V3.replace("//", "//us-central1-");
+    let bindings = client.get(&format!("{regional}/tagBindings/?parent={parent}"));
+    assert_eq!(column(&bindings["tagBindings"], "tagValue"), [&value]);
+
+    let tag = |name: &str| json!({"parent": key, "shortName": name});
+    let binding = |value: &str| json!({"parent": parent, "tagValue": value});
+    for (verb, path, body, expected) in [
+        ("POST", "tagValues", tag("dev"), "409 ALREADY_EXISTS: env/dev"),
+        ("POST", "tagValues", tag("a/b"), "400 INVALID_ARGUMENT: slashes"),
+        ("POST", "tagBindings", binding(&value), "409 ALREADY_EXISTS: attached"),
+        ("POST", "tagBindings", binding("tagValues/1"), "404 NOT_FOUND: tagValues/1"),
+        ("DELETE", &key, Value::Null, "400 FAILED_PRECONDITION: tagValues/"),
+        ("DELETE", &value, Value::Null, "400 FAILED_PRECONDITION: tagBindings/"),
+    ] {
+        client.refuses(&format!("{verb} {V3}/{path}"), body, expected);
+    }
+    for name in [text(&bindings["tagBindings"][0]["name"]), &value, &key] {
+        client.ok(&format!("DELETE {V3}/{name}"), Value::Null);
+    }
 }

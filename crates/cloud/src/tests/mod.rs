@@ -8,6 +8,7 @@ mod dns;
 mod firewalls;
 mod growth;
 mod hierarchy;
+mod identity;
 mod kms;
 mod lists;
 mod load_balancers;

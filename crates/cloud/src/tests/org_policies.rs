@@ -1,4 +1,4 @@
-use super::hierarchy::ORGANIZATION;
+use super::hierarchy::{ORGANIZATION, V3};
 use super::*;
 use crate::call::Project;
 use crate::guards::org_policy;
@@ -112,4 +112,39 @@ fn bad_policies_are_refused() {
         let (line, body) = policy("projects/acme-app", constraint, spec);
         client.refuses(&line, body, &format!("400 INVALID_ARGUMENT: {words}"));
     }
+}
+
+/// Source: Google's page "Scope organization policies with tags".
+#[test]
+fn a_tag_on_a_folder_lifts_a_policy_below_it() {
+    let client = Client::new();
+    client.create_project("folders/42");
+    let (_, value) = client.create_tag("env", "dev");
+    let condition = json!({"expression": "resource.matchTag('123456789012/env', 'dev')"});
+    let rules = json!({"rules": [{"denyAll": true}, {"allowAll": true, "condition": condition}]});
+    client.set_org_policy(ORGANIZATION, "compute.vmExternalIpAccess", rules);
+    assert!(!client.allows("compute.vmExternalIpAccess", "any"));
+    let parent = "//cloudresourcemanager.googleapis.com/folders/42";
+    client.ok(&format!("POST {V3}/tagBindings"), json!({"parent": parent, "tagValue": value}));
+    assert!(client.allows("compute.vmExternalIpAccess", "any"));
+}
+
+#[test]
+fn both_versions_serve_the_same_policies() {
+    let client = Client::new();
+    let call = |method: &str, body| client.ok(&format!("POST {PROJECT}:{method}"), body);
+    let named = json!({"constraint": "constraints/compute.trustedImageProjects"});
+    let list = json!({"listPolicy": {"deniedValues": ["projects/a"], "inheritFromParent": true}});
+    let policy = json!({"policy": with(named.clone(), list.clone())});
+    call("setOrgPolicy", policy.clone());
+    assert_has(&call("getOrgPolicy", named.clone()), list);
+    let url = format!("{POLICIES}/projects/acme-app/policies/compute.trustedImageProjects");
+    let effective = client.get(&format!("{url}:getEffectivePolicy"));
+    assert_eq!(effective["spec"], listing("deniedValues", &["projects/a"]));
+
+    // Source: the discovery document of Resource Manager v1, OrgPolicy.etag.
+    let stale = with(policy, json!({"policy": {"etag": "AAAA"}}));
+    client.refuses(&format!("POST {PROJECT}:setOrgPolicy"), stale, "409 ABORTED: etag");
+    call("clearOrgPolicy", named);
+    client.refuses(&format!("GET {url}"), Value::Null, "404 NOT_FOUND: not found");
 }

@@ -2,14 +2,18 @@
 
 mod effective;
 mod locations;
+pub mod v1;
 
 use http::Method as Verb;
 use serde_json::{Value, json};
+use terrane_access::Verdict;
 
 use super::resource_manager;
 use crate::call::Call;
+use crate::guards::callers;
 use crate::kind::{
-    Api, Draft, Kind, Lock, Method, collection_of, items, last_segment, relative, text, unset,
+    Api, Draft, Grade, Kind, Lock, Method, collection_of, items, last_segment, relative, text,
+    unset,
 };
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
@@ -34,22 +38,25 @@ const LISTS: &str = "compute.restrictSharedVpcSubnetworks compute.restrictVpcPee
     gcp.resourceLocations gcp.restrictCmekCryptoKeyProjects gcp.restrictNonCmekServices \
     gcp.restrictServiceUsage iam.allowedPolicyMemberDomains iam.workloadIdentityPoolProviders";
 
+const GET_PERMISSION: &str = "orgpolicy.policy.get";
+const SET_PERMISSION: &str = "orgpolicy.policy.set";
+
 pub static API: Api = Api {
     roots: &["v2"],
     must_be_enabled: false,
     numbers_projects: true,
-    ..Api::new("orgpolicy.googleapis.com", &[&POLICY])
+    ..Api::new("orgpolicy.googleapis.com", &[&CUSTOM_CONSTRAINT, &POLICY])
 };
 
 static POLICY: Kind = Kind {
     fields: &[field("name", Known).output()],
     methods: &[
-        CREATE.needs(""),
-        GET.needs(""),
-        LIST.needs(""),
-        Method::object(Verb::PATCH, "", patch).needs(""),
-        DELETE.needs(""),
-        Method::object(Verb::GET, ":getEffectivePolicy", get_effective).needs(""),
+        CREATE.needs(SET_PERMISSION),
+        GET.needs(GET_PERMISSION),
+        LIST.needs(GET_PERMISSION),
+        Method::object(Verb::PATCH, "", patch).needs(SET_PERMISSION),
+        DELETE.needs(SET_PERMISSION),
+        Method::object(Verb::GET, ":getEffectivePolicy", get_effective).needs(GET_PERMISSION),
     ],
     lock: Some(Lock { field: "etag", required: false, stale }),
     identify: |_, call| match text(&call.body["name"]).split_once("/policies/") {
@@ -60,6 +67,27 @@ static POLICY: Kind = Kind {
     missing: |_| Refusal::not_found("Requested entity was not found."),
     duplicate: |_| Refusal::already_exists("Requested entity already exists"),
     ..Kind::new(&API, "GoogleCloudOrgpolicyV2Policy", "projects|folders|organizations/*/policies")
+};
+
+static CUSTOM_CONSTRAINT: Kind = Kind {
+    grade: Grade::Stored,
+    methods: &[
+        CREATE,
+        GET,
+        LIST,
+        Method::object(Verb::PATCH, "", |tx, call| (resource::PUT.handler)(tx, call)),
+        DELETE,
+    ],
+    identify: |_, call| match last_segment(text(&call.body["name"])) {
+        id if id.starts_with("custom.") => Ok(id.to_owned()),
+        _ => Err(Refusal::field("name", &call.body["name"], "The id must start with custom.")),
+    },
+    rules: |view, draft| {
+        draft.body["name"] = relative(draft.name).into();
+        draft.body["updateTime"] = view.timestamp().into();
+        Ok(())
+    },
+    ..Kind::new(&API, "GoogleCloudOrgpolicyV2CustomConstraint", "organizations/*/customConstraints")
 };
 
 fn stale() -> Refusal {
@@ -75,9 +103,16 @@ fn is_among(constraints: &str, constraint: &str) -> bool {
     constraints.split(' ').any(|known| known == constraint)
 }
 
-/// Whether a rule's condition, if it has one, holds for the container.
-fn applies(_view: &View, _container: &str, rule: &Value) -> Result<bool> {
-    Ok(rule["condition"].is_null())
+/// Whether a rule's condition, if it has one, holds for the container. In doubt, a rule applies only
+/// if it permits something.
+fn applies(view: &View, container: &str, rule: &Value) -> Result<bool> {
+    if rule["condition"].is_null() {
+        return Ok(true);
+    }
+    Ok(match callers::tags_satisfy(view, container, &rule["condition"])? {
+        Verdict::Unknown => rule["allowAll"] == true || rule["enforce"] == false,
+        verdict => verdict == Verdict::Yes,
+    })
 }
 
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {

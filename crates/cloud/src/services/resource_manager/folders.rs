@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 use super::{API, ETAG, ancestry, identify, is_active, named, place, search, set_deleted};
 use crate::call::Call;
 use crate::guards::callers;
-use crate::kind::{Draft, Kind, Method, relative, text};
+use crate::kind::{Change, Draft, Kind, Method, relative, text};
 use crate::policy::{POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
 use crate::schema::Type::{Checked, Known};
 use crate::schema::{field, lookup};
+use crate::services::org_policy::v1;
 use crate::store::{Tx, View};
 
 const MAX_NESTING: usize = 10;
@@ -24,6 +25,11 @@ pub static ORGANIZATION: Kind = Kind {
         Method::on_collection(Verb::POST, ":search", search::search).needs(""),
         POST_GET_POLICY,
         SET_POLICY,
+        v1::GET,
+        v1::GET_EFFECTIVE,
+        v1::LIST,
+        v1::SET,
+        v1::CLEAR,
     ],
     ..Kind::new(&API, "Organization", "organizations")
 };
@@ -49,9 +55,13 @@ pub static FOLDER: Kind = Kind {
         Method::object(Verb::POST, ":undelete", |tx, call| delete(tx, call, false)),
         POST_GET_POLICY,
         SET_POLICY,
+        v1::GET,
+        v1::GET_EFFECTIVE,
+        v1::LIST,
+        v1::SET,
+        v1::CLEAR,
     ],
     lock: ETAG,
-    identify,
     rules,
     index: |_, folder, index| index.aliases.extend(sibling_alias(folder)),
     ..Kind::new(&API, "Folder", "folders")
@@ -90,7 +100,10 @@ fn create(tx: &Tx, call: &Call) -> Result<Value> {
         // An object that was loaded earlier may have named the folder.
         tx.delete(&API.full_name(text(&call.body["name"])))?;
     }
-    resource::create(tx, &call)
+    let name = format!("{}/{}", call.collection, identify(tx, &call)?);
+    let folder = resource::insert(tx, &FOLDER, &call.project, &name, None, &call.body)?;
+    super::tag_bindings::bind_all(tx, &name, &call.body["tags"])?;
+    (API.answer)(tx, &call, Change::Created, folder)
 }
 
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
@@ -151,7 +164,7 @@ fn delete(tx: &Tx, call: &Call, deleted: bool) -> Result<Value> {
             relative(&child)
         )));
     }
-    in_version(tx, call, resource::change(tx, call, |body| set_deleted(tx, body, deleted))?)
+    in_version(tx, call, set_deleted(tx, call, deleted)?)
 }
 
 /// v2 answers with the folder where v3 answers with an operation.

@@ -5,6 +5,8 @@ mod liens;
 pub mod named;
 mod projects;
 mod search;
+mod tag_bindings;
+mod tags;
 
 use serde_json::{Value, json};
 
@@ -12,8 +14,8 @@ use crate::call::{Call, Project};
 use crate::kind::{Api, Draft, Kind, Lock, Paging, last_segment, text, unset};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Reader;
-use crate::store::{Record, View};
-use crate::{long_running, table};
+use crate::store::{Record, Tx, View};
+use crate::{long_running, resource, table};
 
 /// The organisation under which projects and folders spring into being.
 pub const ORGANIZATION_ID: &str = "123456789012";
@@ -38,6 +40,10 @@ static KINDS: &[&Kind] = &[
     &liens::LIEN,
     &long_running::kind(&API, "operations"),
     &projects::PROJECT,
+    &tag_bindings::TAG_BINDING,
+    &tag_bindings::TAG_BINDINGS,
+    &tags::TAG_KEY,
+    &tags::TAG_VALUE,
 ];
 
 const ETAG: Option<Lock> = Some(Lock {
@@ -112,17 +118,20 @@ fn stamp_times(view: &View, draft: &mut Draft) {
 }
 
 /// Marks a project or folder as deleted, or as active again.
-fn set_deleted(view: &View, body: &mut Value, deleted: bool) -> Result<()> {
-    if is_active(body) != deleted {
-        let state = if deleted { "is pending deletion already" } else { "is not deleted" };
-        return Err(Refusal::precondition(format!("{} {state}.", text(&body["name"]))));
-    }
-    body["state"] = if deleted { "DELETE_REQUESTED" } else { "ACTIVE" }.into();
-    unset(body, "deleteTime");
-    if deleted {
-        body["deleteTime"] = view.timestamp().into();
-    }
-    Ok(())
+fn set_deleted(tx: &Tx, call: &Call, deleted: bool) -> Result<Value> {
+    tag_bindings::unbind_all(tx, &call.name())?;
+    resource::change(tx, call, |body| {
+        if is_active(body) != deleted {
+            let state = if deleted { "is pending deletion already" } else { "is not deleted" };
+            return Err(Refusal::precondition(format!("{} {state}.", text(&body["name"]))));
+        }
+        body["state"] = if deleted { "DELETE_REQUESTED" } else { "ACTIVE" }.into();
+        unset(body, "deleteTime");
+        if deleted {
+            body["deleteTime"] = tx.timestamp().into();
+        }
+        Ok(())
+    })
 }
 
 /// Gives a project or folder what both have, and keeps its parent from being deleted.

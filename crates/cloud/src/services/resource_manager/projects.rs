@@ -14,6 +14,7 @@ use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
 use crate::schema::Type::Known;
 use crate::schema::field;
+use crate::services::org_policy::v1;
 use crate::services::project_name;
 use crate::store::{Tx, View};
 
@@ -33,6 +34,11 @@ pub static PROJECT: Kind = Kind {
         Method::object(Verb::POST, ":getAncestry", get_ancestry).needs("get"),
         POST_GET_POLICY,
         SET_POLICY,
+        v1::GET,
+        v1::GET_EFFECTIVE,
+        v1::LIST,
+        v1::SET,
+        v1::CLEAR,
     ],
     lock: ETAG,
     rules,
@@ -88,6 +94,7 @@ fn create(tx: &Tx, call: &Call) -> Result<Value> {
             json!({"bindings": [{"role": "roles/owner", "members": [owner]}]}),
         )?;
     }
+    super::tag_bindings::bind_all(tx, &name, &input["tags"])?;
     (API.answer)(tx, call, Change::Created, record)
 }
 
@@ -157,7 +164,7 @@ fn delete(tx: &Tx, call: &Call, deleted: bool) -> Result<Value> {
     if deleted {
         liens::require_none(tx, &call.name())?;
     }
-    let operation = resource::change(tx, call, |body| set_deleted(tx, body, deleted))?;
+    let operation = set_deleted(tx, call, deleted)?;
     Ok(if call.root == "v1" { json!({}) } else { operation })
 }
 

@@ -1,33 +1,26 @@
-//! IAM: service accounts.
+//! Service accounts.
 
 use http::Method as Verb;
 use serde_json::{Value, json};
 
+use super::API;
 use crate::call::{Call, Project};
 use crate::guards::org_policy;
 use crate::kind::{
-    Api, Draft, Kind, Method, Paging, collection_of, is_label, is_number, last_segment, relative,
-    rename_items, text, unset,
+    Draft, Kind, Method, collection_of, is_label, is_number, last_segment, relative, text, unset,
 };
 use crate::listing::LIST;
 use crate::policy::{self, POST_GET_POLICY, SET_POLICY};
-use crate::refusal::{Envelope, Refusal, Result};
+use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MASKED_PATCH};
 use crate::schema::Type::{Checked, Ignored};
 use crate::schema::field;
-use crate::store::{Index, Tx, View};
+use crate::services::project_name;
+use crate::store::{Index, Record, Tx, View};
 
 const DOMAIN: &str = ".iam.gserviceaccount.com";
 
-pub static API: Api = Api {
-    envelope: Envelope::Both,
-    // Google looks for it in the caller's own project, which is not modelled.
-    must_be_enabled: false,
-    paging: Paging { shape: |_, page| rename_items(page, "accounts"), ..Paging::sized(20, 100) },
-    ..Api::new("iam.googleapis.com", &[&SERVICE_ACCOUNT])
-};
-
-static SERVICE_ACCOUNT: Kind = Kind {
+pub static SERVICE_ACCOUNT: Kind = Kind {
     fields: &[
         field(
             "displayName",
@@ -39,10 +32,8 @@ static SERVICE_ACCOUNT: Kind = Kind {
         ),
         field("name", Ignored),
         field("projectId", Ignored),
-        field("uniqueId", Ignored),
         field("email", Ignored),
         field("etag", Ignored),
-        field("oauth2ClientId", Ignored),
         field("disabled", Ignored),
     ],
     methods: &[
@@ -50,7 +41,12 @@ static SERVICE_ACCOUNT: Kind = Kind {
         GET,
         LIST,
         MASKED_PATCH,
+        Method::object(Verb::PUT, "", |tx, call| {
+            let body = json!({"serviceAccount": call.body, "updateMask": "displayName"});
+            (MASKED_PATCH.handler)(tx, &Call { body, ..call.clone() })
+        }),
         DELETE,
+        Method::object(Verb::POST, ":undelete", undelete),
         Method::object(Verb::POST, ":enable", |tx, call| set_disabled(tx, call, false)),
         Method::object(Verb::POST, ":disable", |tx, call| set_disabled(tx, call, true)),
         POST_GET_POLICY,
@@ -62,7 +58,12 @@ static SERVICE_ACCOUNT: Kind = Kind {
     rules,
     index,
     before_delete: |tx, account| {
-        policy::mark_deleted(tx, text(&account.body["email"]), text(&account.body["uniqueId"]))
+        let unique_id = text(&account.body["uniqueId"]);
+        // It can be restored for as long as the store keeps an operation.
+        if tx.poll_operation(&account_alias(unique_id))?.is_none() {
+            tx.start_operation(&account_alias(unique_id), &account.body)?;
+        }
+        policy::mark_deleted(tx, text(&account.body["email"]), unique_id)
     },
     missing,
     duplicate: |name| {
@@ -102,7 +103,8 @@ fn rules(view: &View, draft: &mut Draft) -> Result<()> {
                  constraints/iam.disableServiceAccountCreation.",
             ));
         }
-        let unique_id = format!("1{:020}", view.next_id());
+        let fresh = || format!("1{:020}", view.next_id());
+        let unique_id = draft.body["uniqueId"].as_str().map_or_else(fresh, str::to_owned);
         draft.body["name"] = relative(draft.name).into();
         draft.body["email"] = last_segment(draft.name).into();
         draft.body["projectId"] = draft.project.id.as_str().into();
@@ -131,7 +133,7 @@ fn missing(name: &str) -> Refusal {
     }
 }
 
-fn set_disabled(tx: &Tx, call: &Call, disabled: bool) -> Result<Value> {
+pub fn set_disabled(tx: &Tx, call: &Call, disabled: bool) -> Result<Value> {
     resource::change(tx, call, |account| {
         unset(account, "disabled");
         if disabled {
@@ -140,6 +142,35 @@ fn set_disabled(tx: &Tx, call: &Call, disabled: bool) -> Result<Value> {
         Ok(())
     })?;
     Ok(json!({}))
+}
+
+fn undelete(tx: &Tx, call: &Call) -> Result<Value> {
+    let deleted = tx.poll_operation(&account_alias(&call.id))?;
+    let (account, _) = deleted.ok_or_else(|| missing(relative(&call.name())))?;
+    let (name, email) = (API.full_name(text(&account["name"])), text(&account["email"]));
+    if tx.rival(&name)? {
+        return Err((SERVICE_ACCOUNT.duplicate)(relative(&name)));
+    }
+    let project = project_name(text(&account["projectId"]));
+    if let Some(Record { body: mut policy, .. }) = tx.peek(&format!("{project}/iamPolicy"))? {
+        let deleted = format!("deleted:serviceAccount:{email}?uid={}", call.id);
+        let bindings = policy["bindings"].as_array_mut().into_iter().flatten();
+        let members = bindings.filter_map(|binding| binding["members"].as_array_mut()).flatten();
+        for member in members.filter(|member| **member == deleted) {
+            *member = format!("serviceAccount:{email}").into();
+        }
+        policy::write(tx, &project, policy)?;
+    }
+    let restored = resource::put(tx, &SERVICE_ACCOUNT, &name, None, account)?;
+    Ok(json!({"restoredAccount": call.show(tx, restored)?}))
+}
+
+/// The project of the account that a URL names under `projects/-`.
+pub fn project_of(view: &View, call: &Call) -> Result<Option<String>> {
+    let name = call.name();
+    let Some(rest) = name.strip_prefix(&account_alias("")) else { return Ok(None) };
+    let account = view.peek(&account_alias(rest.split('/').next().unwrap_or_default()))?;
+    Ok(account.map(|account| text(&account.body["projectId"]).to_owned()))
 }
 
 /// The name under which an account is found by its email or unique id alone.
