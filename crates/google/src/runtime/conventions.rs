@@ -75,6 +75,19 @@ pub fn provider_project(draft: &mut Draft) -> Result<(), Problem> {
     Ok(())
 }
 
+/// For the types whose plan shows the provider's region or zone.
+pub fn provider_location(draft: &mut Draft) -> Result<(), Problem> {
+    for name in ["region", "zone"] {
+        if draft.is_create()
+            && draft.config.get(name).is_some_and(Value::is_blank)
+            && let Some(place) = draft.settings.location(name).filter(|place| !place.is_blank())
+        {
+            draft.set(name, place);
+        }
+    }
+    Ok(())
+}
+
 pub fn provider_deletion_policy(draft: &mut Draft) -> Result<(), Problem> {
     if draft.config.get("deletion_policy").is_some_and(Value::is_blank) {
         draft.set("deletion_policy", draft.settings.deletion_policy_or("DELETE"));
@@ -84,6 +97,14 @@ pub fn provider_deletion_policy(draft: &mut Draft) -> Result<(), Problem> {
 
 /// `terraform_labels` is the provider's default labels under the resource's own.
 pub fn labels(draft: &mut Draft) -> Result<(), Problem> {
+    merge_labels(draft, true)
+}
+
+pub fn unattributed_labels(draft: &mut Draft) -> Result<(), Problem> {
+    merge_labels(draft, false)
+}
+
+fn merge_labels(draft: &mut Draft, takes_attribution: bool) -> Result<(), Problem> {
     let (own, defaults) = (draft.planned.attr("labels"), &draft.settings.default_labels);
     let known = own.is_wholly_known() && defaults.is_wholly_known();
     let Some(attribution) = draft.settings.attribution.filter(|_| known) else {
@@ -92,6 +113,7 @@ pub fn labels(draft: &mut Draft) -> Result<(), Problem> {
         return Ok(());
     };
     let attributed = match attribution {
+        _ if !takes_attribution => false,
         Attribution::Never => false,
         Attribution::OnCreation => {
             draft.is_create()

@@ -26,6 +26,7 @@ pub struct Declaration {
     pub upgrade: Option<fn(u64, Value) -> Value>,
     /// The data source shares the declaration of its resource.
     is_twin: bool,
+    is_unattributed: bool,
     updated: Option<&'static [&'static str]>,
 }
 
@@ -139,6 +140,11 @@ impl Declaration {
         self
     }
 
+    /// The provider's attribution label is not added to its labels.
+    pub fn without_attribution_label(self) -> Self {
+        Self { is_unattributed: true, ..self }
+    }
+
     pub fn at_least_one_of(self, names: &'static [&'static str]) -> Self {
         Self { root: self.root.at_least_one_of(names), ..self }
     }
@@ -171,7 +177,10 @@ impl Declaration {
             self.root.children.extend(fields);
             let has = |names: &[&str]| names.iter().all(|name| block.attribute(name).is_some());
             if has(&["labels", "terraform_labels", "effective_labels"]) {
-                self.adjustments.push(conventions::labels);
+                self.adjustments.push(match self.is_unattributed {
+                    true => conventions::unattributed_labels,
+                    false => conventions::labels,
+                });
             }
             if has(&["annotations", "effective_annotations"]) {
                 self.adjustments.push(conventions::annotations);

@@ -1,25 +1,70 @@
 //! The types whose behaviour is built in, by Google service.
 
 mod compute;
+mod dns;
 mod resource_manager;
 mod secret_manager;
 mod service_account;
 
 use terrane_address::Mode;
 
+use self::compute::balancing::{self, Scope::Global, Scope::Regional};
 use crate::iam::{self, Parent};
 use crate::runtime::Declaration;
 
 pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
     let name = type_name.strip_prefix("google_")?;
     Some(match (mode, name) {
+        (Mode::Managed, "compute_backend_bucket") => balancing::backend_bucket(),
+        (Mode::Managed, "compute_backend_service") => balancing::backend_service(Global),
         (Mode::Managed, "compute_firewall") => compute::firewall(),
+        (Mode::Managed, "compute_forwarding_rule") => balancing::forwarding_rule(),
+        (Mode::Managed, "compute_global_forwarding_rule") => balancing::global_forwarding_rule(),
+        (Mode::Managed, "compute_global_network_endpoint_group") => {
+            balancing::global_endpoint_group()
+        }
+        (Mode::Managed, "compute_health_check") => balancing::health_check(Global),
+        (Mode::Managed, "compute_http_health_check") => balancing::http_health_check(),
+        (Mode::Managed, "compute_https_health_check") => balancing::https_health_check(),
+        (Mode::Managed, "compute_managed_ssl_certificate") => balancing::managed_ssl_certificate(),
         (Mode::Managed, "compute_network") => compute::network(),
+        (Mode::Managed, "compute_network_endpoint_group") => balancing::endpoint_group(),
+        (Mode::Managed, "compute_region_backend_service") => balancing::backend_service(Regional),
+        (Mode::Managed, "compute_region_health_check") => balancing::health_check(Regional),
+        (Mode::Managed, "compute_region_network_endpoint_group") => {
+            balancing::region_endpoint_group()
+        }
+        (Mode::Managed, "compute_region_ssl_certificate") => balancing::ssl_certificate(Regional),
+        (Mode::Managed, "compute_region_ssl_policy") => balancing::ssl_policy(Regional),
+        (Mode::Managed, "compute_region_target_http_proxy") => balancing::http_proxy(Regional),
+        (Mode::Managed, "compute_region_target_https_proxy") => balancing::https_proxy(Regional),
+        (Mode::Managed, "compute_region_target_tcp_proxy") => balancing::tcp_proxy(Regional),
+        (Mode::Managed, "compute_region_url_map") => balancing::url_map(Regional),
+        (Mode::Managed, "compute_security_policy") => balancing::security_policy(),
+        (Mode::Managed, "compute_service_attachment") => balancing::service_attachment(),
+        (Mode::Managed, "compute_ssl_certificate") => balancing::ssl_certificate(Global),
+        (Mode::Managed, "compute_ssl_policy") => balancing::ssl_policy(Global),
         (Mode::Managed, "compute_subnetwork") => compute::subnetwork(),
+        (Mode::Managed, "compute_target_http_proxy") => balancing::http_proxy(Global),
+        (Mode::Managed, "compute_target_https_proxy") => balancing::https_proxy(Global),
+        (Mode::Managed, "compute_target_instance") => balancing::target_instance(),
+        (Mode::Managed, "compute_target_pool") => balancing::target_pool(),
+        (Mode::Managed, "compute_target_ssl_proxy") => balancing::ssl_proxy(),
+        (Mode::Managed, "compute_target_tcp_proxy") => balancing::tcp_proxy(Global),
+        (Mode::Managed, "compute_url_map") => balancing::url_map(Global),
+        (Mode::Managed, "dns_managed_zone") => dns::zone(),
+        (Mode::Managed, "dns_policy") => dns::policy(),
+        (Mode::Managed, "dns_record_set") => dns::record_set(),
+        (Mode::Managed, "dns_response_policy") => dns::response_policy(),
+        (Mode::Managed, "dns_response_policy_rule") => dns::response_policy_rule(),
         (Mode::Managed, "secret_manager_secret") => secret_manager::secret(),
         (Mode::Managed, "secret_manager_secret_version") => secret_manager::version(),
         (Mode::Managed, "service_account") => service_account::account(),
         (Mode::Data, "client_config") => resource_manager::client_config(),
+        (Mode::Data, "compute_network_endpoint_group") => balancing::endpoint_group_data(),
+        (Mode::Data, "dns_keys") => dns::keys_data(),
+        (Mode::Data, "dns_managed_zone") => dns::zone_data(),
+        (Mode::Data, "dns_record_set") => dns::record_set_data(),
         (Mode::Data, "iam_policy") => iam::document(),
         (Mode::Data, "project") => resource_manager::project_data(),
         (Mode::Data, "secret_manager_secret_version") => secret_manager::version_data(),
@@ -34,6 +79,7 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
 /// Each of these has the `_iam_member`, `_iam_binding` and `_iam_policy` types.
 fn iam_parent(name: &str) -> Option<&'static Parent> {
     Some(match name {
+        "dns_managed_zone" => &dns::ZONE_POLICY,
         "project" => &resource_manager::PROJECT_POLICY,
         "secret_manager_secret" => &secret_manager::SECRET_POLICY,
         "service_account" => &service_account::ACCOUNT_POLICY,

@@ -1,6 +1,8 @@
 //! Compute Engine.
 
+pub mod balancing;
 mod firewall;
+mod generated_name;
 mod network;
 mod subnetwork;
 
