@@ -10,7 +10,7 @@ use super::{API, DESCRIPTION, NAME, SET_LABELS, V1, encryption, images, kind, re
 use crate::call::Call;
 use crate::guards::org_policy;
 use crate::kind::{
-    Draft, Kind, Method, collection_of, int, items, last_segment, or_default, relative, text,
+    Draft, Grade, Kind, Method, collection_of, int, items, last_segment, or_default, relative, text,
 };
 use crate::links;
 use crate::listing::LIST;
@@ -25,6 +25,17 @@ use crate::store::{self, Record, Tx, View};
 pub static DISK: Kind = disks("projects/*/zones/*/disks");
 pub static REGION_DISK: Kind = disks("projects/*/regions/*/disks");
 pub static DISKS: &[&Kind] = &[&DISK, &REGION_DISK];
+
+pub static SNAPSHOT: Kind = Kind {
+    grade: Grade::Stored,
+    fields: &[NAME, DESCRIPTION, field("sourceDisk", AnyLink(DISKS)).loose().needs("createSnapshot")],
+    methods: &[CREATE, GET, LIST, DELETE, SET_LABELS],
+    rules: |_, draft| {
+        draft.body["status"] = "READY".into();
+        encryption::forget_keys(&mut draft.body)
+    },
+    ..kind("Snapshot", "projects/*/global/snapshots")
+};
 
 const fn disks(path: &'static str) -> Kind {
     Kind { fields: FIELDS, methods: METHODS, rules, render, ..kind("Disk", path) }

@@ -51,10 +51,9 @@ pub fn protect(
     name: &str,
     location: &str,
 ) -> Result<()> {
-    let given = text(&body[name]["kmsKeyName"]);
-    let key = given[given.find("projects/").unwrap_or(0)..].to_owned();
-    if !key.is_empty() && !key.contains("/cryptoKeyVersions/") {
-        body[name]["kmsKeyName"] = format!("{key}/cryptoKeyVersions/1").into();
+    let key = text(&body[name]["kmsKeyName"]).to_owned();
+    if !key.is_empty() {
+        body[name]["kmsKeyName"] = keys::version_used(view, project, &key)?.into();
     }
     // The account that a request names uses the key in place of Compute's own identity.
     if body[name]["kmsKeyServiceAccount"].is_string() && !key.is_empty() {

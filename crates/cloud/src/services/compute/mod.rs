@@ -92,6 +92,7 @@ static KINDS: &[&Kind] = &[
     &addresses::GLOBAL_ADDRESS,
     &disks::DISK,
     &disks::REGION_DISK,
+    &disks::SNAPSHOT,
     &backend_services::BACKEND_BUCKET,
     &backend_services::BACKEND_SERVICE,
     &backend_services::REGION_BACKEND_SERVICE,

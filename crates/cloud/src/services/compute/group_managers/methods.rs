@@ -6,7 +6,7 @@ use http::Method as Verb;
 use serde_json::{Value, json};
 
 use super::members::{self, MEMBERS};
-use super::{CONFIGS, INSTANCE_TEMPLATE, size};
+use super::{CONFIGS, INSTANCE_TEMPLATE, TARGET_POOLS, size};
 use crate::call::Call;
 use crate::kind::{Handler, Method, entries, int, items, last_segment, text, unset};
 use crate::listing::LIST;
@@ -43,7 +43,8 @@ pub const ALL: &[Method] = &[
         set(tx, call, "InstanceGroupManagersSetInstanceTemplateRequest", REQUEST, "versions")
     }),
     edit("/setTargetPools", |tx, call| {
-        set(tx, call, "InstanceGroupManagersSetTargetPoolsRequest", &[], "targetPools")
+        static REQUEST: &[Field] = &[TARGET_POOLS];
+        set(tx, call, "InstanceGroupManagersSetTargetPoolsRequest", REQUEST, "targetPools")
     }),
     edit("/createInstances", |tx, call| configure(tx, call, "instances", false)),
     edit("/updatePerInstanceConfigs", |tx, call| configure(tx, call, "perInstanceConfigs", false)),

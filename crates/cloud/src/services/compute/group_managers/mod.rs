@@ -15,13 +15,14 @@ use super::health_checks::{HEALTH_CHECK, HTTP_HEALTH_CHECK, REGION_HEALTH_CHECK}
 use super::instance_groups::NAMED_PORTS;
 use super::instances::interfaces;
 use super::instances::properties::each;
+use super::target_pools::TARGET_POOL;
 use super::templates::{REGION_TEMPLATE, TEMPLATE};
 use super::{API, DESCRIPTION, NAME, V1, fingerprint_of, kind, region_of};
 use crate::guards::org_policy;
 use crate::kind::{Draft, Kind, entries, int, items, last_segment, or_default, text, unset};
 use crate::refusal::{Refusal, Result};
-use crate::schema::Type::{AnyLink, Int, Known, List};
-use crate::schema::{Field, Type, field};
+use crate::schema::Type::{AnyLink, Int, Known, Link, List};
+use crate::schema::{Field, Type, UNLIMITED, field};
 use crate::services::locations::Region;
 use crate::store::{self, Record, Tx, View};
 
@@ -41,6 +42,7 @@ const fn managers(path: &'static str) -> Kind {
 
 static ANY_TEMPLATE: Type = AnyLink(&[&TEMPLATE, &REGION_TEMPLATE]);
 static INSTANCE_TEMPLATE: Field = field("instanceTemplate", ANY_TEMPLATE).needs("useReadOnly");
+static TARGET_POOLS: Field = field("targetPools", List(&Link(&TARGET_POOL), UNLIMITED)).needs("use");
 static FIELDS: &[Field] = &[
     NAME,
     DESCRIPTION,
@@ -49,6 +51,7 @@ static FIELDS: &[Field] = &[
     field("versions", List(&Known, 2)),
     field("versions.instanceTemplate", ANY_TEMPLATE).required().needs("useReadOnly"),
     field("targetSize", Int(0, i32::MAX as i64)).required(),
+    TARGET_POOLS,
     field("targetStoppedSize", Known).default("0"),
     field("targetSuspendedSize", Known).default("0"),
     field("autoHealingPolicies", List(&Known, 1)),
@@ -94,6 +97,11 @@ fn is_stateful(manager: &Value) -> bool {
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
     draft.body["instanceGroup"] = API.link(&group_name(draft.name)).into();
     or_default(&mut draft.body["baseInstanceName"], last_segment(draft.name));
+    for (policy, part) in [("resourcePolicies", "workloadPolicy"), ("instanceFlexibilityPolicy", "instanceSelections")] {
+        if draft.body[policy][part].is_null() {
+            unset(&mut draft.body, policy);
+        }
+    }
     let is_paged = draft.body["listManagedInstancesResults"] == "PAGINATED";
     let most = 1000 << (u8::from(draft.has("region")) + u8::from(is_paged));
     if size(&draft.body) > most {

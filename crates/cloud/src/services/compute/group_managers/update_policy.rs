@@ -52,7 +52,7 @@ pub fn settle(draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     let is_zero = |limit: &str| amount(&policy[limit], 100) == Some(0);
-    if is_zero("maxSurge") && is_zero("maxUnavailable") {
+    if policy["type"] == "PROACTIVE" && is_zero("maxSurge") && is_zero("maxUnavailable") {
         return refuse("maxUnavailable", "maxSurge and maxUnavailable cannot both be 0.");
     }
     if recreates && !is_zero("maxSurge") {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::properties::each;
 use super::{INSTANCE, attachments, interfaces};
 use crate::call::Call;
-use crate::kind::{Change, Handler, Method, entries, items, push, relative, text, unset};
+use crate::kind::{Change, Handler, Method, items, push, relative, text, unset};
 use crate::listing::LIST;
 use crate::policy::{COMPUTE_GET_POLICY, COMPUTE_SET_POLICY};
 use crate::refusal::{Refusal, Result};
@@ -107,22 +107,18 @@ pub const ALL: &[Method] = &[
     Method::object(Verb::PATCH, "/updateNetworkInterface", update_interface),
 ];
 
-/// What the request gives replaces what its template, if it names one, has.
+/// The request is a merge patch on the template, if it names one.
 fn create(tx: &Tx, call: &Call) -> Result<Value> {
     const SOURCE: &str = "sourceInstanceTemplate";
     let Some(url) = call.parameter(SOURCE) else { return resource::create(tx, call) };
     let (_, template) = links::resolve(tx, &call.project, TEMPLATES, url, SOURCE)?;
     let name = format!("{}/{}", call.collection, text(&call.body["name"]));
     let mut body = templates::instance(&template.body, location(&name));
-    for (field, given) in entries(&call.body).filter(|(_, given)| !given.is_null()) {
-        let says_nothing = match field {
-            "metadata" | "tags" => given.get("items").is_none(),
-            _ => given == "",
-        };
-        if !says_nothing {
-            body[field] = given.clone();
-        }
-    }
+    let mut given = call.body.clone();
+    given.as_object_mut().into_iter().for_each(|fields| {
+        fields.retain(|_, value| !value.is_null() && value != "" && *value != json!([]));
+    });
+    update::merge(&mut body, given);
     let instance = resource::insert(tx, &INSTANCE, &call.project, &name, None, &body)?;
     (API.answer)(tx, call, Change::Created, instance)
 }

@@ -36,7 +36,9 @@ pub fn settle(
     }
     let decisive = ["scheduling", "machineType", "guestAccelerators"];
     if decisive.iter().any(|field| old.is_none_or(|old| old[field] != vm[field]))
-        && let Some((path, value, why)) = scheduling_fault(vm)
+        && let Some((path, value, why)) = 
+            // Only an instance has a status. A template may be used with another machine type.
+            preemption_fault(vm).or(maintenance_fault(vm).filter(|_| vm["status"].is_string()))
     {
         return refuse(path, value, why);
     }
@@ -157,33 +159,36 @@ fn tags_fault(vm: &Value) -> Fault<'_> {
         .or(tags.get(MOST_TAGS).map(|tag| ("tags.items", tag, "At most 64 tags are allowed.")))
 }
 
-fn scheduling_fault(vm: &Value) -> Fault<'_> {
-    let scheduling = &vm["scheduling"];
-    let series = machine_types::series(last_segment(text(&vm["machineType"])));
-    let (preemptible, maintenance) = (&scheduling["preemptible"], &scheduling["onHostMaintenance"]);
-    let on_preemptible = |why| Some(("scheduling.preemptible", preemptible, why));
-    let on_maintenance = |why| Some(("scheduling.onHostMaintenance", maintenance, why));
-    let technology = text(&vm["confidentialInstanceConfig"]["confidentialInstanceType"]);
-    if preemptible == true && scheduling["automaticRestart"] == true {
-        on_preemptible("Scheduling must have preemptible be false when AutomaticRestart is true.")
-    } else if preemptible == true && maintenance == "MIGRATE" {
-        on_preemptible(
-            "Scheduling must have preemptible be false when OnHostMaintenance isn't TERMINATE.",
-        )
+fn preemption_fault(vm: &Value) -> Fault<'_> {
+    let (scheduling, preemptible) = (&vm["scheduling"], &vm["scheduling"]["preemptible"]);
+    let why = if preemptible == true && scheduling["automaticRestart"] == true {
+        "Scheduling must have preemptible be false when AutomaticRestart is true."
+    } else if preemptible == true && scheduling["onHostMaintenance"] == "MIGRATE" {
+        "Scheduling must have preemptible be false when OnHostMaintenance isn't TERMINATE."
     } else if preemptible == false && scheduling["provisioningModel"] == "SPOT" {
-        on_preemptible("It contradicts the provisioning model SPOT.")
-    } else if maintenance == "MIGRATE" && has_accelerators(vm) {
-        on_maintenance("Instances with guest accelerators do not support live migration.")
-    } else if is_confidential(vm) && !CONFIDENTIAL_SERIES.contains(&series) {
-        let why = "Confidential Instance Config is only supported for compatible machine types.";
-        Some(("machineType", &vm["machineType"], why))
-    } else if maintenance == "MIGRATE" && matches!(technology, "SEV_SNP" | "TDX") {
-        on_maintenance("This kind of Confidential VM does not support live migration.")
-    } else if maintenance == "TERMINATE" && series == "e2" && preemptible == false {
-        on_maintenance(
-            "e2 instances do not support onHostMaintenance=TERMINATE unless they are preemptible.",
-        )
+        "It contradicts the provisioning model SPOT."
     } else {
-        None
+        return None;
+    };
+    Some(("scheduling.preemptible", preemptible, why))
+}
+
+fn maintenance_fault(vm: &Value) -> Fault<'_> {
+    let series = machine_types::series(last_segment(text(&vm["machineType"])));
+    if is_confidential(vm) && !CONFIDENTIAL_SERIES.contains(&series) {
+        let why = "Confidential Instance Config is only supported for compatible machine types.";
+        return Some(("machineType", &vm["machineType"], why));
     }
+    let (scheduling, action) = (&vm["scheduling"], &vm["scheduling"]["onHostMaintenance"]);
+    let technology = text(&vm["confidentialInstanceConfig"]["confidentialInstanceType"]);
+    let why = if action == "MIGRATE" && has_accelerators(vm) {
+        "Instances with guest accelerators do not support live migration."
+    } else if action == "MIGRATE" && matches!(technology, "SEV_SNP" | "TDX") {
+        "This kind of Confidential VM does not support live migration."
+    } else if action == "TERMINATE" && series == "e2" && scheduling["preemptible"] == false {
+        "e2 instances do not support onHostMaintenance=TERMINATE unless they are preemptible."
+    } else {
+        return None;
+    };
+    Some(("scheduling.onHostMaintenance", action, why))
 }
