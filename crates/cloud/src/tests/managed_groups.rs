@@ -71,8 +71,10 @@ fn a_manager_keeps_its_instances_as_it_describes_them() {
 #[test]
 fn faulty_managers_are_refused() {
     let client = with_templates();
-    let limits = |surge: u8, unavailable: u8| { let (surge, unavailable) = (json!({"fixed": surge}), json!({"fixed": unavailable}));
-        json!({"updatePolicy": {"type": "PROACTIVE", "maxSurge": surge, "maxUnavailable": unavailable}}) };
+    let limits = |surge: u8, unavailable: u8| {
+        let (surge, unavailable) = (json!({"fixed": surge}), json!({"fixed": unavailable}));
+        json!({"updatePolicy": {"type": "PROACTIVE", "maxSurge": surge, "maxUnavailable": unavailable}})
+    };
     let stateful = json!({"statefulPolicy": {"preservedState": {"disks": {"data": {}}}}});
     let east = json!({"instanceTemplate": "global/instanceTemplates/east", "targetSize": 0});
     for (scope, more, expected) in [

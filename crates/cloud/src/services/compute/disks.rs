@@ -28,7 +28,11 @@ pub static DISKS: &[&Kind] = &[&DISK, &REGION_DISK];
 
 pub static SNAPSHOT: Kind = Kind {
     grade: Grade::Stored,
-    fields: &[NAME, DESCRIPTION, field("sourceDisk", AnyLink(DISKS)).loose().needs("createSnapshot")],
+    fields: &[
+        NAME,
+        DESCRIPTION,
+        field("sourceDisk", AnyLink(DISKS)).loose().needs("createSnapshot"),
+    ],
     methods: &[CREATE, GET, LIST, DELETE, SET_LABELS],
     rules: |_, draft| {
         draft.body["status"] = "READY".into();

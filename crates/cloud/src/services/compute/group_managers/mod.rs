@@ -42,7 +42,8 @@ const fn managers(path: &'static str) -> Kind {
 
 static ANY_TEMPLATE: Type = AnyLink(&[&TEMPLATE, &REGION_TEMPLATE]);
 static INSTANCE_TEMPLATE: Field = field("instanceTemplate", ANY_TEMPLATE).needs("useReadOnly");
-static TARGET_POOLS: Field = field("targetPools", List(&Link(&TARGET_POOL), UNLIMITED)).needs("use");
+static TARGET_POOLS: Field =
+    field("targetPools", List(&Link(&TARGET_POOL), UNLIMITED)).needs("use");
 static FIELDS: &[Field] = &[
     NAME,
     DESCRIPTION,
@@ -97,7 +98,10 @@ fn is_stateful(manager: &Value) -> bool {
 fn rules(view: &View, draft: &mut Draft) -> Result<()> {
     draft.body["instanceGroup"] = API.link(&group_name(draft.name)).into();
     or_default(&mut draft.body["baseInstanceName"], last_segment(draft.name));
-    for (policy, part) in [("resourcePolicies", "workloadPolicy"), ("instanceFlexibilityPolicy", "instanceSelections")] {
+    for (policy, part) in [
+        ("resourcePolicies", "workloadPolicy"),
+        ("instanceFlexibilityPolicy", "instanceSelections"),
+    ] {
         if draft.body[policy][part].is_null() {
             unset(&mut draft.body, policy);
         }

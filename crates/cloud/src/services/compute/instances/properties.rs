@@ -36,9 +36,10 @@ pub fn settle(
     }
     let decisive = ["scheduling", "machineType", "guestAccelerators"];
     if decisive.iter().any(|field| old.is_none_or(|old| old[field] != vm[field]))
-        && let Some((path, value, why)) = 
+        && let Some((path, value, why)) =
             // Only an instance has a status. A template may be used with another machine type.
-            preemption_fault(vm).or(maintenance_fault(vm).filter(|_| vm["status"].is_string()))
+            preemption_fault(vm)
+                .or(maintenance_fault(vm).filter(|_| vm["status"].is_string()))
     {
         return refuse(path, value, why);
     }
