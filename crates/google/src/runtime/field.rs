@@ -37,6 +37,7 @@ pub struct Field {
     pub(super) encode: Option<Encode>,
 
     pub(super) default: Option<Value>,
+    pub(super) absent_means_default: bool,
     pub(super) immutable: bool,
     pub(super) replaces: Option<Comparison>,
     pub(super) follows: &'static [&'static str],
@@ -147,6 +148,11 @@ impl Field {
 impl Field {
     pub fn default_to(self, value: impl Into<Value>) -> Self {
         Self { default: Some(value.into()), ..self }
+    }
+
+    /// A default that is also what Google means when it leaves the field out.
+    pub fn default_when_absent(self, value: impl Into<Value>) -> Self {
+        Self { absent_means_default: true, ..self.default_to(value) }
     }
 
     /// A block that Google fills in when it is not written, which a shape cannot say.

@@ -215,16 +215,35 @@ impl Rest {
         }
     }
 
-    fn observe(&self, context: &Context, mut object: Value, json: &Json) -> Result<Option<Value>> {
-        if object.get("deletion_policy").is_some() && object.text("deletion_policy").is_empty() {
-            object =
-                object.with_entry("deletion_policy", context.settings.deletion_policy_or("DELETE"));
-        }
+    fn observe(&self, context: &Context, object: Value, json: &Json) -> Result<Option<Value>> {
+        let object = with_deletion_policy(context, object);
         let object = match self.before_read {
             Some(reader) => reader(self, context, object, json)?,
             None => Some(object),
         };
         object.map(|object| context.decode(json, &object)).transpose()
+    }
+}
+
+/// Gives an imported object, or one of an older state, the default deletion policy.
+pub fn with_deletion_policy(context: &Context, object: Value) -> Value {
+    let has_default = context.root.child("deletion_policy").is_some_and(|field| field.shape.computed);
+    match has_default && object.text("deletion_policy").is_empty() {
+        true => object.with_entry("deletion_policy", context.settings.deletion_policy_or("DELETE")),
+        false => object,
+    }
+}
+
+/// False for an object that is to be abandoned, and an error for one that is protected.
+pub fn may_delete(object: &Value) -> Result<bool> {
+    let guarded = |guard, lifted| {
+        Err(Error::new(format!("Its {guard} forbids that. Apply {guard} = {lifted} first.")))
+    };
+    match object.text("deletion_policy") {
+        "PREVENT" => guarded("deletion_policy", "\"DELETE\""),
+        "ABANDON" => Ok(false),
+        _ if object.flag("deletion_protection") => guarded("deletion_protection", "false"),
+        _ => Ok(true),
     }
 }
 
@@ -276,17 +295,9 @@ impl Lifecycle for Rest {
     }
 
     fn delete(&self, context: &Context, prior: &Value) -> Result<()> {
-        let guarded = |guard, lifted| {
-            Err(Error::new(format!("Its {guard} forbids that. Apply {guard} = {lifted} first.")))
-        };
-        match prior.text("deletion_policy") {
-            "PREVENT" => return guarded("deletion_policy", "\"DELETE\""),
-            "ABANDON" => return Ok(()),
-            _ if prior.flag("deletion_protection") => {
-                return guarded("deletion_protection", "false");
-            }
-            _ => {}
-        }
+        if !may_delete(prior)? {
+ return Ok(());
+}
         let object = context.settings.locate(self.name, prior)?;
         let removed = match self.remove {
             Some(remove) => remove(self, context, &object),

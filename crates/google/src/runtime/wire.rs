@@ -148,7 +148,7 @@ fn decode_field(field: &Field, json: &Json, prior: Option<&Value>) -> Result<Val
     let rewritten = field.decode.map(|decode| decode(json, prior.unwrap_or(&none)));
     let json = rewritten.as_ref().unwrap_or(json);
     let value = if json.is_null() {
-        zero(ty)
+        field.default.clone().filter(|_| field.absent_means_default).unwrap_or_else(|| zero(ty))
     } else if field.has_objects() {
         let listed = prior.filter(|_| matches!(ty, Type::List(_))).unwrap_or(&none);
         let priors = listed.children().chain(std::iter::repeat(&none));

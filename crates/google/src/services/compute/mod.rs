@@ -3,16 +3,30 @@
 pub mod balancing;
 mod firewall;
 mod generated_name;
+pub mod address;
+pub mod attachment;
+mod firewall;
+pub mod firewall_policy;
+pub mod nat;
 mod network;
+pub mod peering;
+pub mod places;
+pub mod project;
+pub mod route;
+pub mod router;
 mod subnetwork;
+pub mod vpn;
 
 pub use firewall::firewall;
-pub use network::network;
-pub use subnetwork::subnetwork;
+pub use network::{network, network_data};
+pub use subnetwork::{SUBNETWORK_POLICY, subnetwork, subnetwork_data};
 
+use terrane_provider::Problem;
+
+use crate::attributes::Attributes;
 use crate::names::Pattern;
 use crate::operation::{Api, compute_operation};
-use crate::runtime::{Field, check, field};
+use crate::runtime::{Draft, Field, check, field};
 
 static COMPUTE: Api =
     Api { base: "https://compute.googleapis.com/compute/v1/", wait: compute_operation };
@@ -26,6 +40,15 @@ fn name() -> Field {
 /// Resource Manager tags, which are bound at creation and never shown again.
 fn params() -> Field {
     field("params").input().replaces()
+}
+
+/// For the types whose plan shows the provider's region.
+fn provider_region(draft: &mut Draft) -> Result<(), Problem> {
+    if draft.is_create() && draft.config.attr("region").is_blank() {
+        let located = draft.settings.locate(Pattern("{region}"), &draft.planned);
+        draft.planned = located.unwrap_or_else(|_| draft.planned.clone());
+    }
+    Ok(())
 }
 
 /// The same range, however its address is spelt and whatever its host bits are.

@@ -3,13 +3,12 @@
 use terrane_provider::Problem;
 use terrane_value::{Path, Value};
 
+use super::route::ROUTE;
 use super::{COMPUTE, NETWORK, name, params};
 use crate::attributes::Attributes;
-use crate::error::{Result, elements};
-use crate::names::{Pattern, escape, relative};
+use crate::error::Result;
+use crate::names::{escape, relative};
 use crate::runtime::{Context, Declaration, Draft, Rest, Step, field, same_link};
-
-const ROUTE: Pattern = Pattern("projects/{project}/global/routes/{name}");
 
 pub fn network() -> Declaration {
     let rest = Rest::at(&COMPUTE, NETWORK)
@@ -48,6 +47,11 @@ pub fn network() -> Declaration {
         .adjust(med_is_not_both_compared_and_deleted)
 }
 
+pub fn network_data() -> Declaration {
+    let subnetworks = field("subnetworks_self_links").wire("subnetworks");
+    network().fields([subnetworks]).into_data(|_, config| Ok(config))
+}
+
 fn med_is_not_both_compared_and_deleted(draft: &mut Draft) -> Result<(), Problem> {
     if draft.planned.flag("bgp_always_compare_med")
         && draft.planned.flag("delete_bgp_always_compare_med")
@@ -68,15 +72,7 @@ fn delete_default_routes(rest: &Rest, context: &Context, network: &Value) -> Res
     let link = client.get(&rest.url(network)?)?["selfLink"].take();
     let filter = escape(&format!("(network={link}) AND (destRange=\"0.0.0.0/0\")"));
     let list = format!("{}?filter={filter}", COMPUTE.url(&ROUTE.collection().path(network)?));
-    let (mut routes, mut url) = (Vec::new(), list.clone());
-    loop {
-        let page = client.get(&url)?;
-        routes.extend_from_slice(elements(&page["items"]));
-        let Some(token) = page["nextPageToken"].as_str().filter(|token| !token.is_empty()) else {
-            break;
-        };
-        url = format!("{list}&pageToken={}", escape(token));
-    }
+    let mut routes = client.list(&list, "items")?;
     // Deleting is too final to rest on the server's filter alone.
     let name = link.as_str().and_then(relative);
     routes.retain(|route| {

@@ -10,14 +10,24 @@ use terrane_value::{Number, Value};
 use super::{COMPUTE, NETWORK, name, network_address, params};
 use crate::attributes::{Attributes, sequence};
 use crate::error::Result;
+use crate::iam::{Fetch, Parent};
 use crate::names::Pattern;
 use crate::runtime::{
     Context, Declaration, Draft, Field, Rest, Step, check, field, link, same_link,
 };
 
-const SUBNETWORK: Pattern = Pattern("projects/{project}/regions/{region}/subnetworks/{name}");
+pub const SUBNETWORK: Pattern = Pattern("projects/{project}/regions/{region}/subnetworks/{name}");
 const SECONDARY: &str = "secondary_ip_range";
 const IPV6_INPUTS: &[&str] = &["stack_type", "ipv6_access_type", "ip_collection"];
+
+pub static SUBNETWORK_POLICY: Parent = Parent {
+    fetch: Fetch::Compute,
+    ..Parent::new(
+        &COMPUTE,
+        Pattern("projects/{project}/regions/{region}/subnetworks/{subnetwork}"),
+        "subnetwork",
+    )
+};
 
 pub fn subnetwork() -> Declaration {
     // Google refuses a PATCH that changes more than one of these groups.
@@ -67,6 +77,13 @@ pub fn subnetwork() -> Declaration {
             params(),
         ])
         .adjust(no_blocks_may_clear_secondary_ranges)
+}
+
+pub fn subnetwork_data() -> Declaration {
+    subnetwork().into_data(|_, config| match config.text("self_link") {
+        "" => Ok(config),
+        link => SUBNETWORK.parse_into(link, &config),
+    })
 }
 
 fn log_config() -> Field {
