@@ -194,7 +194,9 @@ impl Lifecycle for Part {
         }
         if let (None, Some(holder)) = (blank.get("project"), object.get("project")) {
             // The type has only a link to say where the holder lies.
-            let located = context.settings.locate(self.holder, &object.with_entry("project", holder.clone()))?;
+            let located = context
+                .settings
+                .locate(self.holder, &object.with_entry("project", holder.clone()))?;
             let name = self.holder.attributes().last().unwrap_or_default();
             object = (blank.with_entry(self.key, object.attr(self.key).clone()))
                 .with_entry(name, self.holder.name(&located)?.into());

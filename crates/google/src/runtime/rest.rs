@@ -227,7 +227,8 @@ impl Rest {
 
 /// Gives an imported object, or one of an older state, the default deletion policy.
 pub fn with_deletion_policy(context: &Context, object: Value) -> Value {
-    let has_default = context.root.child("deletion_policy").is_some_and(|field| field.shape.computed);
+    let has_default =
+        context.root.child("deletion_policy").is_some_and(|field| field.shape.computed);
     match has_default && object.text("deletion_policy").is_empty() {
         true => object.with_entry("deletion_policy", context.settings.deletion_policy_or("DELETE")),
         false => object,
@@ -296,8 +297,8 @@ impl Lifecycle for Rest {
 
     fn delete(&self, context: &Context, prior: &Value) -> Result<()> {
         if !may_delete(prior)? {
- return Ok(());
-}
+            return Ok(());
+        }
         let object = context.settings.locate(self.name, prior)?;
         let removed = match self.remove {
             Some(remove) => remove(self, context, &object),

@@ -61,30 +61,54 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "compute_address") => compute::address::address(),
         (Mode::Managed, "compute_external_vpn_gateway") => compute::vpn::external_gateway(),
         (Mode::Managed, "compute_firewall") => compute::firewall(),
-        (Mode::Managed, "compute_firewall_policy") => compute::firewall_policy::hierarchical_policy(),
-        (Mode::Managed, "compute_firewall_policy_association") => compute::firewall_policy::hierarchical_association(),
-        (Mode::Managed, "compute_firewall_policy_rule") => compute::firewall_policy::hierarchical_rule(),
+        (Mode::Managed, "compute_firewall_policy") => {
+            compute::firewall_policy::hierarchical_policy()
+        }
+        (Mode::Managed, "compute_firewall_policy_association") => {
+            compute::firewall_policy::hierarchical_association()
+        }
+        (Mode::Managed, "compute_firewall_policy_rule") => {
+            compute::firewall_policy::hierarchical_rule()
+        }
         (Mode::Managed, "compute_global_address") => compute::address::global_address(),
         (Mode::Managed, "compute_ha_vpn_gateway") => compute::vpn::ha_gateway(),
         (Mode::Managed, "compute_interconnect_attachment") => compute::attachment::attachment(),
         (Mode::Managed, "compute_network") => compute::network(),
-        (Mode::Managed, "compute_network_firewall_policy") => compute::firewall_policy::global_policy(),
-        (Mode::Managed, "compute_network_firewall_policy_association") => compute::firewall_policy::global_association(),
-        (Mode::Managed, "compute_network_firewall_policy_rule") => compute::firewall_policy::global_rule(),
+        (Mode::Managed, "compute_network_firewall_policy") => {
+            compute::firewall_policy::global_policy()
+        }
+        (Mode::Managed, "compute_network_firewall_policy_association") => {
+            compute::firewall_policy::global_association()
+        }
+        (Mode::Managed, "compute_network_firewall_policy_rule") => {
+            compute::firewall_policy::global_rule()
+        }
         (Mode::Managed, "compute_network_peering") => compute::peering::peering(),
-        (Mode::Managed, "compute_network_peering_routes_config") => compute::peering::routes_config(),
-        (Mode::Managed, "compute_project_default_network_tier") => compute::project::default_network_tier(),
+        (Mode::Managed, "compute_network_peering_routes_config") => {
+            compute::peering::routes_config()
+        }
+        (Mode::Managed, "compute_project_default_network_tier") => {
+            compute::project::default_network_tier()
+        }
         (Mode::Managed, "compute_project_metadata_item") => compute::project::metadata_item(),
-        (Mode::Managed, "compute_region_network_firewall_policy") => compute::firewall_policy::region_policy(),
-        (Mode::Managed, "compute_region_network_firewall_policy_association") => compute::firewall_policy::region_association(),
-        (Mode::Managed, "compute_region_network_firewall_policy_rule") => compute::firewall_policy::region_rule(),
+        (Mode::Managed, "compute_region_network_firewall_policy") => {
+            compute::firewall_policy::region_policy()
+        }
+        (Mode::Managed, "compute_region_network_firewall_policy_association") => {
+            compute::firewall_policy::region_association()
+        }
+        (Mode::Managed, "compute_region_network_firewall_policy_rule") => {
+            compute::firewall_policy::region_rule()
+        }
         (Mode::Managed, "compute_route") => compute::route::route(),
         (Mode::Managed, "compute_router") => compute::router::router(),
         (Mode::Managed, "compute_router_interface") => compute::router::interface(),
         (Mode::Managed, "compute_router_nat") => compute::nat::nat(),
         (Mode::Managed, "compute_router_peer") => compute::router::peer(),
         (Mode::Managed, "compute_shared_vpc_host_project") => compute::project::host_project(),
-        (Mode::Managed, "compute_shared_vpc_service_project") => compute::project::service_project(),
+        (Mode::Managed, "compute_shared_vpc_service_project") => {
+            compute::project::service_project()
+        }
         (Mode::Managed, "compute_subnetwork") => compute::subnetwork(),
         (Mode::Managed, "compute_vpn_gateway") => compute::vpn::classic_gateway(),
         (Mode::Managed, "compute_vpn_tunnel") => compute::vpn::tunnel(),
@@ -98,7 +122,9 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Data, "dns_managed_zone") => dns::zone_data(),
         (Mode::Data, "dns_record_set") => dns::record_set_data(),
         (Mode::Data, "compute_address") => compute::address::address_data(),
-        (Mode::Data, "compute_default_service_account") => compute::places::default_service_account(),
+        (Mode::Data, "compute_default_service_account") => {
+            compute::places::default_service_account()
+        }
         (Mode::Data, "compute_global_address") => compute::address::global_address_data(),
         (Mode::Data, "compute_network") => compute::network_data(),
         (Mode::Data, "compute_regions") => compute::places::regions(),

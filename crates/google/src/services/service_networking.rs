@@ -108,6 +108,8 @@ impl Lifecycle for Connection {
         let (network, service) = (id.rsplit_once(':'))
             .ok_or_else(|| Error::new(format!("{id:?} does not have the form NETWORK:SERVICE.")))?;
         let text = |part| Value::from(&*percent_decode_str(part).decode_utf8_lossy());
-        Ok(with_id(&blank.with_entry("network", text(network)).with_entry("service", text(service))))
+        Ok(with_id(
+            &blank.with_entry("network", text(network)).with_entry("service", text(service)),
+        ))
     }
 }

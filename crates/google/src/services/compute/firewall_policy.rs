@@ -54,7 +54,8 @@ pub fn hierarchical_policy() -> Declaration {
 }
 
 fn create_in_parent(rest: &Rest, context: &Context, policy: &Value) -> Result<Value> {
-    let url = format!("{}?parentId={}", rest.collection_url(policy)?, escape(policy.text("parent")));
+    let url =
+        format!("{}?parentId={}", rest.collection_url(policy)?, escape(policy.text("parent")));
     let answer = context.client.post(&url, &Rest::body(context, policy)?)?;
     let operation = (COMPUTE.wait)(&COMPUTE, &context.client, answer)?;
     Ok(policy.with_entry("name", operation["targetId"].as_str().unwrap_or_default().into()))
@@ -99,9 +100,9 @@ pub fn hierarchical_rule() -> Declaration {
 }
 
 pub fn global_rule() -> Declaration {
-    rule(GLOBAL).fields([
-        field("security_profile_group").compare_as(|url| url.trim_start_matches('/').to_owned())
-    ])
+    rule(GLOBAL)
+        .fields([field("security_profile_group")
+            .compare_as(|url| url.trim_start_matches('/').to_owned())])
 }
 
 pub fn region_rule() -> Declaration {

@@ -30,7 +30,9 @@ pub fn nat() -> Declaration {
             field("source_subnetwork_ip_ranges_to_nat64")
                 .one_of(&["ALL_IPV6_SUBNETWORKS", "LIST_OF_IPV6_SUBNETWORKS"]),
             field("subnetwork").wire("subnetworks").fields([by_name("name", SUBNETWORK)]),
-            field("nat64_subnetwork").wire("nat64Subnetworks").fields([by_name("name", SUBNETWORK)]),
+            field("nat64_subnetwork")
+                .wire("nat64Subnetworks")
+                .fields([by_name("name", SUBNETWORK)]),
             field("nat_ip_allocate_option").one_of(&["MANUAL_ONLY", "AUTO_ONLY"]),
             field("auto_network_tier").one_of(&["PREMIUM", "STANDARD"]),
             by_name("nat_ips", ADDRESS),
@@ -100,7 +102,8 @@ fn private_rules_name_ranges(draft: &mut Draft) -> Result<(), Problem> {
         rule.attr("action").is_known()
             && rule.items("action").iter().all(|a| a.attr("source_nat_active_ranges").is_blank())
     };
-    if draft.planned.text("type") == "PRIVATE" && draft.config.items("rules").iter().any(lacks_ranges)
+    if draft.planned.text("type") == "PRIVATE"
+        && draft.config.items("rules").iter().any(lacks_ranges)
     {
         let detail = "Each rule of a PRIVATE NAT needs an action with source_nat_active_ranges.";
         return Err(Problem::error("Invalid rule", detail).at(Path::root().attr("rules")));

@@ -21,7 +21,10 @@ pub fn peering() -> Declaration {
             let wanted = "a network's id or self link";
             check::text(value, wanted, |link| NETWORK.parse_full(link).is_some())
         };
-        field(name).replaces().check(is_link).compare_as(|link| relative(link).unwrap_or(link).into())
+        field(name)
+            .replaces()
+            .check(is_link)
+            .compare_as(|link| relative(link).unwrap_or(link).into())
     };
     Declaration::resource(Part {
         import: Pattern("{project}/{network}/{name}"),

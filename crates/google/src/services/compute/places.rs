@@ -43,7 +43,8 @@ fn list(
 ) -> Result<Value> {
     let url = format!("{}/{collection}", COMPUTE.url(&PROJECT.path(config)?));
     let (places, status) = (context.client.list(&url, "items")?, config.text("status"));
-    let wanted = places.iter().filter(|p| admits(p) && (status.is_empty() || p["status"] == status));
+    let wanted =
+        places.iter().filter(|p| admits(p) && (status.is_empty() || p["status"] == status));
     let mut names: Vec<_> = wanted.filter_map(|place| place["name"].as_str()).collect();
     names.sort_unstable();
     context.decode(&json!({ "id": id.name(config)?, "names": names }), config)
@@ -54,7 +55,8 @@ pub fn default_service_account() -> Declaration {
         let url = COMPUTE.url(&PROJECT.path(&context.settings.locate(PROJECT, config)?)?);
         let project = context.client.get(&url)?;
         let email = project["defaultServiceAccount"].as_str().unwrap_or_default();
-        service_account::account_data().look_up(context, &config.with_entry("account_id", email.into()))
+        service_account::account_data()
+            .look_up(context, &config.with_entry("account_id", email.into()))
     })
     .fields([
         field("id").wire("name"),

@@ -45,7 +45,8 @@ pub fn service_project() -> Declaration {
 
 fn ask_host(context: &Context, object: &Value, method: &str) -> Result<()> {
     let url = COMPUTE.url(&Pattern("projects/{host_project}").path(object)?);
-    let body = json!({ "xpnResource": { "id": object.text("service_project"), "type": "PROJECT" } });
+    let body =
+        json!({ "xpnResource": { "id": object.text("service_project"), "type": "PROJECT" } });
     COMPUTE.finish(&context.client, context.client.post(&format!("{url}/{method}"), &body)?)
 }
 

@@ -173,7 +173,8 @@ fn zero_priority_is_explicit(draft: &mut Draft) -> Result<(), Problem> {
             return Err(problem.at(Path::root().attr(priority)));
         }
         let will_be_set = draft.planned.flag(zero) || !planned.is_blank();
-        if (draft.changes(priority) || draft.changes(zero)) && will_be_set != draft.prior.flag(is_set)
+        if (draft.changes(priority) || draft.changes(zero))
+            && will_be_set != draft.prior.flag(is_set)
         {
             draft.set_unknown(is_set);
         }
@@ -197,14 +198,16 @@ fn send_peers(edit: &Edit) -> Result<Json> {
         let instance = planned.text("router_appliance_instance");
         if !instance.is_empty() {
             let place = super::route::INSTANCE;
-            let located = edit.context.settings.locate(place, &place.parse_into(instance, planned)?)?;
+            let located =
+                edit.context.settings.locate(place, &place.parse_into(instance, planned)?)?;
             own["routerApplianceInstance"] = place.name(&located)?.into();
         }
     }
     let mut body = json!({ "bgpPeers": peers });
     let (old, new) = (key(edit.prior), key(edit.planned));
     if old != new {
-        let is_own = |key: &&Json| [old, new].iter().flatten().any(|k| key["name"] == k.text("name"));
+        let is_own =
+            |key: &&Json| [old, new].iter().flatten().any(|k| key["name"] == k.text("name"));
         let others = elements(&edit.holder[KEYS]).iter().filter(|key| !is_own(key)).cloned();
         let new = new.map(|key| json!({ "name": key.text("name"), "key": key.text("key") }));
         body[KEYS] = others.chain(new).collect();

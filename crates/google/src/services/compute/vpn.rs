@@ -72,7 +72,10 @@ pub fn tunnel() -> Declaration {
             link("router", ROUTER),
             field("ike_version").default_to(2),
             field("shared_secret").input(),
-            field("shared_secret_wo").wire("sharedSecret").input().needs(&["shared_secret_wo_version"]),
+            field("shared_secret_wo")
+                .wire("sharedSecret")
+                .input()
+                .needs(&["shared_secret_wo_version"]),
             field("shared_secret_wo_version").local().needs(&["shared_secret_wo"]),
             field("tunnel_id").wire("id"),
         ])
