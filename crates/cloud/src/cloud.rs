@@ -10,12 +10,12 @@ use percent_encoding::percent_decode;
 use rusqlite::Connection;
 use serde_json::Value;
 
-use crate::kind::text;
+use crate::kind::{entries, text};
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
 
 use crate::store::{self, Record, Surroundings, Tx};
-use crate::{Fact, Object, Options, StoreError, caller, services};
+use crate::{Fact, Object, Options, ServerIdentity, StoreError, caller, services};
 
 /// The header that carries a request's origin: any text, percent-encoded.
 pub const ORIGIN_HEADER: &str = "x-terrane-origin";
@@ -88,6 +88,24 @@ impl Cloud {
     /// The object with this full resource name.
     pub fn object(&self, name: &str) -> std::result::Result<Option<Object>, StoreError> {
         self.read(|tx| tx.find(name)?.map(|record| describe(tx, record)).transpose())
+    }
+
+    /// Whether the cloud serves the Kubernetes API at `host`, an address or an `https` URL. It never
+    /// does for a cluster that was loaded, whose endpoint is a real host.
+    pub fn serves_cluster(&self, host: &str) -> std::result::Result<bool, StoreError> {
+        Ok(self.cluster_identity(host)?.is_some())
+    }
+
+    /// The certificate and key with which TLS is ended for such a host.
+    pub fn cluster_identity(
+        &self,
+        host: &str,
+    ) -> std::result::Result<Option<ServerIdentity>, StoreError> {
+        let url = host.parse::<http::Uri>().ok().filter(|url| {
+            url.port_u16().unwrap_or(443) == 443 && url.scheme_str().unwrap_or("https") == "https"
+        });
+        let Some(host) = url.as_ref().and_then(http::Uri::host) else { return Ok(None) };
+        self.read(|tx| Ok(services::container::cluster_at(tx, host)?.map(|(_, identity)| identity)))
     }
 
     /// Every object, in order of name.
@@ -181,9 +199,10 @@ fn origin(request: &Request<Vec<u8>>) -> Result<Option<String>> {
 fn describe(tx: &Tx, record: Record) -> store::Result<Object> {
     let elements = tx.elements(&record.name)?;
     let Record { name, kind, origin, changed_by, .. } = record.clone();
+    let is_public = |(name, _): &(&str, _)| !name.starts_with(crate::draft::PRIVATE);
     let body = match services::kind_named(&kind) {
         Some(kind) => kind.show(tx, record)?,
-        None => record.body,
+        None => entries(&record.body).filter(is_public).map(|(k, v)| (k, v.clone())).collect(),
     };
     Ok(Object { name, kind, body, origin, changed_by, elements })
 }

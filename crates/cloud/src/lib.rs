@@ -39,4 +39,5 @@ pub use caller::token_for;
 pub use cloud::{Cloud, ORIGIN_HEADER};
 pub use options::Options;
 pub use provenance::{Fact, Object};
+pub use services::container::ServerIdentity;
 pub use store::StoreError;

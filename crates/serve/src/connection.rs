@@ -14,12 +14,14 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use rustls::ServerConfig;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use terrane_cloud::ServerIdentity;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
 use crate::exchange::{self, Response, header, refusal};
-use crate::{Shared, address, outside};
+use crate::{Shared, address, authority, outside};
 
 /// What becomes of a `CONNECT`.
 enum Tunnel {
@@ -32,6 +34,10 @@ enum Tunnel {
 async fn decide(shared: &Shared, host: &str, port: u16) -> io::Result<Tunnel> {
     Ok(if address::is_google(host) {
         Tunnel::Served(shared.authority.tls_as(host)?)
+    } else if let Some(ServerIdentity { certificate, key }) =
+        shared.cloud.cluster_identity(&format!("{host}:{port}")).map_err(io::Error::other)?
+    {
+        Tunnel::Served(authority::tls(certificate.into(), PrivatePkcs8KeyDer::from(key).into())?)
     } else if shared.outside.allows(host, port) {
         Tunnel::Forwarded(TcpStream::connect((host, port)).await?)
     } else {

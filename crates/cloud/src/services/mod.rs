@@ -6,10 +6,12 @@ mod artifact_registry;
 mod billing;
 pub mod compute;
 mod deny_policies;
+pub mod container;
 mod dns;
 pub mod iam;
 mod iap;
 pub mod kms;
+mod kubernetes;
 pub mod locations;
 pub mod org_policy;
 pub mod pubsub;
@@ -35,6 +37,7 @@ pub static APIS: &[&Api] = &[
     &artifact_registry::API,
     &billing::API,
     &compute::API,
+    &container::API,
     &dns::API,
     &iam::API,
     &deny_policies::API,
@@ -58,7 +61,7 @@ pub fn kind_named(full_name: &str) -> Option<&'static Kind> {
 
 /// Answers a request that does not fit the declared methods, if an API takes it.
 pub fn transfer(tx: &Tx, request: &Request<Vec<u8>>) -> Option<Result<Response<Vec<u8>>>> {
-    (router::api(request.uri())?.transfer)(tx, request)
+    kubernetes::answer(tx, request).or_else(|| (router::api(request.uri())?.transfer)(tx, request))
 }
 
 /// The full name of a project.

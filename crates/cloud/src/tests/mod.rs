@@ -4,12 +4,14 @@
 mod access;
 mod accounts;
 mod callers;
+mod clusters;
 mod dns;
 mod firewalls;
 mod growth;
 mod hierarchy;
 mod identity;
 mod kms;
+mod kubernetes;
 mod lists;
 mod load_balancers;
 mod machines;
