@@ -66,7 +66,7 @@ pub fn choose(
             let first = block.network().to_bits() + (place << (32 - prefix));
             let range = Ipv4Net::new_assert(Ipv4Addr::from_bits(first), prefix);
             let is_own = own.iter().any(|other| other.contains(&range) || range.contains(other));
-            if !is_own && view.is_free(network, range)? {
+            if !is_own && view.unrecorded(|| view.overlap(network, range, ""))?.is_none() {
                 return Ok(range);
             }
         }
