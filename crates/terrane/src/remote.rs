@@ -185,3 +185,48 @@ impl Transport for Remote {
             .ok_or_else(|| io::Error::other("the credentials give no bearer token"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settings(arguments: &str) -> Settings {
+        Settings::read(&terrane_value::json::decode_implied(arguments).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn an_endpoint_stands_for_the_other_roots_of_its_api() {
+        let settings = settings(
+            r#"{"compute_custom_endpoint": "http://near/c/compute/v1/",
+                "storage_custom_endpoint": "http://near/storage/v1/",
+                "container_custom_endpoint": "http://near/k/v1/"}"#,
+        );
+        for (url, expected) in [
+            ("compute.googleapis.com/compute/v1/x?a=b", "http://near/c/compute/v1/x?a=b"),
+            ("compute.googleapis.com/compute/beta/x", "http://near/c/compute/beta/x"),
+            ("storage.googleapis.com/upload/storage/v1/b", "http://near/upload/storage/v1/b"),
+            ("container.googleapis.com/v1beta1/x", "http://near/k/v1beta1/x"),
+            ("redis.googleapis.com/v1/x", "https://redis.googleapis.com/v1/x"),
+        ] {
+            assert_eq!(settings.locate(&format!("https://{url}")), expected);
+        }
+    }
+
+    #[test]
+    fn the_quota_project_is_sent_only_when_asked_for() {
+        for (arguments, expected) in [
+            (r#"{"user_project_override": false, "billing_project": "payer"}"#, None),
+            (r#"{"user_project_override": true, "billing_project": "payer"}"#, Some("payer")),
+            (r#"{"user_project_override": true}"#, Some("own")),
+        ] {
+            assert_eq!(settings(arguments).quota_project("https://x/v1/projects/own:y"), expected);
+        }
+    }
+
+    #[test]
+    fn an_unknown_caller_sends_nothing() {
+        let config = Value::object([("access_token", Value::unknown(terrane_value::Type::String))]);
+        let error = Remote::new(&config).send(Request::new(Vec::new())).unwrap_err();
+        assert!(error.to_string().contains("not known until apply"));
+    }
+}

@@ -1,5 +1,6 @@
 //! `terrane cloud ...`, with a client that speaks HTTP by hand.
 
+mod builtin;
 mod exec;
 mod faults;
 mod serve;

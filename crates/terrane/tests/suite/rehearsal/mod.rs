@@ -1,5 +1,9 @@
 //! `-local`, through every seam: engine, built-in provider, REST, embedded cloud, SQLite.
 
+mod cases;
+mod given;
+mod stand_ins;
+
 use std::path::Path;
 
 use terrane_cloud::{Cloud, Options};
