@@ -15,7 +15,7 @@ use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
 
 use crate::store::{self, Record, Surroundings, Tx};
-use crate::{Fact, Object, Options, ServerIdentity, StoreError, caller, services};
+use crate::{ASSUMED, Fact, Object, Options, ServerIdentity, StoreError, assumptions, caller, services};
 
 /// The header that carries a request's origin: any text, percent-encoded.
 pub const ORIGIN_HEADER: &str = "x-terrane-origin";
@@ -50,9 +50,7 @@ impl Cloud {
             let tx = Tx::new(connection, around, None);
             tx.attempt(|| tx.as_google(|| services::spring(&tx, "projects", id)))
         });
-        named.map(drop).map_err(|refusal| {
-            text(&refusal.into_body(Envelope::Status)["error"]["message"]).to_owned()
-        })
+        named.map(drop).map_err(words)
     }
 
     /// Says that the caller itself enables `service`, such as `compute.googleapis.com`, in the
@@ -64,7 +62,22 @@ impl Cloud {
         self.lock().expected.insert((service.to_owned(), project.unwrap_or_default().to_owned()));
     }
 
-    /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
+    /// Takes the object with this full name to exist, as little as it can be, with the origin
+ /// [`ASSUMED`]. False if no object can have the name.
+ pub fn assume(&self, name: &str) -> bool {
+   let assumed = self.lock().transact(|connection, around| {
+     let tx = Tx::new(connection, around, Some(ASSUMED)).by(None, true);
+     tx.attempt(|| assumptions::assume(&tx, name))
+   });
+   assumed.unwrap_or(false)
+ }
+
+ /// Turns off every object's protection from deletion. The error says why that failed.
+ pub fn lift_protections(&self) -> std::result::Result<(), String> {
+   self.lock().transact(|connection, around| assumptions::lift_protections(&Tx::new(connection, around, None))).map_err(words)
+ }
+
+ /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
     pub fn handle(&self, request: Request<Vec<u8>>) -> Response<Vec<u8>> {
         self.respond(&request, false)
     }
@@ -187,6 +200,8 @@ pub(crate) fn json_response(body: &Value) -> Response<Vec<u8>> {
     response.headers_mut().insert(CONTENT_TYPE, json);
     response
 }
+
+fn words(refusal: Refusal) -> String { text(&refusal.into_body(Envelope::Status)["error"]["message"]).to_owned() }
 
 fn origin(request: &Request<Vec<u8>>) -> Result<Option<String>> {
     let Some(header) = request.headers().get(ORIGIN_HEADER) else { return Ok(None) };

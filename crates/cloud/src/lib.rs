@@ -9,6 +9,7 @@
 //! declarations, with each kind's defaults and rules; `store` is the only code that speaks SQL.
 
 mod aggregated;
+mod assumptions;
 mod call;
 mod caller;
 mod cloud;
@@ -35,6 +36,7 @@ mod table;
 mod tests;
 mod update;
 
+pub use assumptions::ASSUMED;
 pub use caller::token_for;
 pub use cloud::{Cloud, ORIGIN_HEADER};
 pub use options::Options;

@@ -58,7 +58,8 @@ pub fn insert(
     owner: Option<&str>,
     input: &Value,
 ) -> Result<Record> {
-    if tx.rival(name)? {
+    crate::assumptions::give_way(tx, name)?;
+if tx.rival(name)? {
         return Err((kind.duplicate)(&project.shown(kind.api, name)));
     }
     let fields = kind.all_fields();

@@ -39,9 +39,7 @@ impl App {
     /// The built-in `google` and `google-beta`.
     pub fn google(&self, rehearsal: Option<&Rehearsal>) -> [Arc<Google>; 2] {
         let transport: Arc<dyn Transport> = match rehearsal.cloned() {
-            Some(Rehearsal { venue, caller, .. }) => {
-                Arc::new(Embedded { venue, caller, loading: false })
-            }
+            Some(rehearsal) => Arc::new(Embedded { rehearsal, loading: false }),
             None => Arc::new(Remote::new(&Value::null(Type::Dynamic))),
         };
         let google = Google::new(transport, variable);

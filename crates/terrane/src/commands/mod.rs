@@ -1,6 +1,7 @@
 //! The table of commands, and the way from a command line to one of them.
 
 mod apply;
+mod check;
 mod cloud;
 mod completion;
 mod console;
@@ -56,7 +57,9 @@ const COMMANDS: &[&Command] = &[
     &plan::PLAN,
     &apply::APPLY,
     &apply::DESTROY,
-    &show::SHOW,
+    &check::CHECK,
+&check::CAN,
+&show::SHOW,
     &output::OUTPUT,
     &console::CONSOLE,
     &graph::GRAPH,
@@ -221,7 +224,8 @@ fn rehearsal(command: &Command, args: &Args) -> std::result::Result<Option<Rehea
             "-as takes an IAM member, such as user:EMAIL or serviceAccount:EMAIL.",
         ));
     }
-    if !is_rehearsal(args)? {
+    let always = [check::CHECK.name, check::CAN.name].contains(&command.name);
+if !always && !is_rehearsal(args)? {
         // Ignoring either would run on the real cloud what was meant for a rehearsal.
         return match ["given", "as"].into_iter().find(|flag| args.value(flag).is_some()) {
             Some(flag) => Err(invalid(format!("-{flag} goes only with -local."))),
@@ -229,7 +233,7 @@ fn rehearsal(command: &Command, args: &Args) -> std::result::Result<Option<Rehea
         };
     }
     let rehearsal =
-        if command.name == test::TEST.name { Rehearsal::on(None) } else { Rehearsal::lasting()? };
+        if always || command.name == test::TEST.name { Rehearsal::on(None) } else { Rehearsal::lasting()? };
     Ok(Some(Rehearsal { caller, ..rehearsal }))
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use terrane_address::{ConfigResource, Mode, ObjectAddress};
+use terrane_check::GIVEN;
 use terrane_config::inputs::Given;
 use terrane_config::{Config, Files, Stage};
 use terrane_engine::{Engine, PlanOptions};
@@ -34,7 +35,7 @@ impl App {
                 .map_err(|error| file_error("read what is given", given, error))?;
             let (place, state) = match path.is_dir() {
                 true => self.apply_given(rehearsal, &path, &stacks),
-                false => self.load_given(rehearsal, &path),
+                false => read_state(&path).and_then(|state| { rehearsal.load(&state, GIVEN)?; Ok((path.display().to_string(), Arc::new(state))) }),
             }
             .map_err(|mut errors| {
                 let detail = format!("The errors above are in {given}, which -given names.");
@@ -44,38 +45,6 @@ impl App {
             stacks.insert(place, state);
         }
         Ok(rehearsal.stacks.get_or_init(|| stacks).clone())
-    }
-
-    fn load_given(&self, rehearsal: &Rehearsal, path: &Path) -> Result<(String, Arc<State>)> {
-        let bytes =
-            std::fs::read(path).map_err(|error| file_error("read the state", path, error))?;
-        let (state, _) = State::decode(&bytes).map_err(|error| error.in_file(path.display()))?;
-        let loading = Embedded { venue: rehearsal.venue.clone(), caller: None, loading: true };
-        let stable = Google::new(Arc::new(loading), variable);
-        let beta = stable.with(terrane_google::Options { beta: true, ..Default::default() });
-        let mut pending = in_order(&state);
-        // An old or hand-written state may lack dependencies, so what fails is tried again last.
-        loop {
-            let (count, mut errors) = (pending.len(), Diagnostics::new());
-            pending.retain(|(address, object)| {
-                let stored = match &object.attributes {
-                    Attributes::Json(text) => Stored::Json(text),
-                    Attributes::Flat(flat) => Stored::Flat(flat),
-                };
-                let google =
-                    if &*object.provider.source.name == "google" { &stable } else { &beta };
-                let loaded = google.load(&address.instance, object.schema_version, stored);
-                let problems = loaded.problems.into_iter().filter(Problem::is_error);
-                errors.extend(problems.map(|it| Diagnostic::error(it.summary, it.detail)));
-                loaded.value.is_none()
-            });
-            match pending.len() {
-                0 => break,
-                left if left == count => return Err(errors),
-                _ => {}
-            }
-        }
-        Ok((path.display().to_string(), Arc::new(state)))
     }
 
     /// Runs in the stack's folder, as the default caller, with a state of its own.
@@ -91,7 +60,7 @@ impl App {
             Some(own) => self.given_store(own, dir)?,
             None => Store::in_memory(State::default()),
         };
-        let inner = Rehearsal { caller: None, stacks: earlier.clone().into(), ..rehearsal.clone() };
+        let inner = Rehearsal { caller: None, origin_prefix: GIVEN, stacks: earlier.clone().into(), ..rehearsal.clone() };
         let place = within(dir, || {
             let config = self.given_config(&values, &files)?;
             let providers = self.providers_for(&config, &store.state(), Some(&inner))?;
@@ -137,6 +106,42 @@ impl App {
         let file = own.join(format!("given-{:08x}.tfstate", crc32fast::hash(id.as_bytes())));
         self.open_file(LocalBackend::new(file), self.access("OperationTypeApply")?)
     }
+}
+
+impl Rehearsal {
+/// Puts a state's Google objects into the cloud.
+pub fn load(&self, state: &State, origin_prefix: &'static str) -> Result {
+let loading = Embedded { rehearsal: Self { caller: None, origin_prefix, ..self.clone() }, loading: true };
+        let stable = Google::new(Arc::new(loading), variable);
+        let beta = stable.with(terrane_google::Options { beta: true, ..Default::default() });
+        let mut pending = in_order(state);
+        // An old or hand-written state may lack dependencies, so what fails is tried again last.
+        loop {
+            let (count, mut errors) = (pending.len(), Diagnostics::new());
+            pending.retain(|(address, object)| {
+                let stored = match &object.attributes {
+                    Attributes::Json(text) => Stored::Json(text),
+                    Attributes::Flat(flat) => Stored::Flat(flat),
+                };
+                let google =
+                    if &*object.provider.source.name == "google" { &stable } else { &beta };
+                let loaded = google.load(&address.instance, object.schema_version, stored);
+                let problems = loaded.problems.into_iter().filter(Problem::is_error);
+                errors.extend(problems.map(|it| Diagnostic::error(it.summary, it.detail)));
+                loaded.value.is_none()
+            });
+            match pending.len() {
+                0 => return Ok(()),
+                left if left == count => return Err(errors),
+                _ => {}
+            }
+        }
+}
+}
+
+pub fn read_state(path: &Path) -> Result<State> {
+ let bytes = std::fs::read(path).map_err(|error| file_error("read the state", path, error))?;
+ Ok(State::decode(&bytes).map_err(|error| error.in_file(path.display()))?.0)
 }
 
 /// Functions and plugins read files relative to the process's folder.

@@ -16,7 +16,7 @@ use terrane_address::ProviderSource;
 use terrane_config::Config;
 use terrane_google::Google;
 use terrane_hcl::{Diagnostic, Diagnostics};
-use terrane_plan::{Action, Plan};
+use terrane_plan::Plan;
 
 use crate::app::file_error;
 use venue::Venue;
@@ -29,7 +29,9 @@ pub struct Rehearsal {
     pub venue: Arc<Venue>,
     /// The IAM member of `-as`.
     pub caller: Option<String>,
-    pub stacks: OnceLock<given::Stacks>,
+    /// What the origin of each request starts with.
+pub origin_prefix: &'static str,
+pub stacks: OnceLock<given::Stacks>,
 }
 
 impl Rehearsal {
@@ -42,27 +44,13 @@ impl Rehearsal {
 
     /// On the cloud in `dir`, or on one in memory.
     pub fn on(dir: Option<PathBuf>) -> Self {
-        Self { venue: Venue::new(dir).into(), caller: None, stacks: OnceLock::new() }
+        Self { venue: Venue::new(dir).into(), caller: None, origin_prefix: "", stacks: OnceLock::new() }
     }
 
     /// Tells the cloud which APIs a plan enables, so that they start off.
     pub fn expect(&self, plan: &Plan) {
-        let enabling = plan.changes.iter().filter(|change| {
-            change.action == Action::Create
-                && &*change.address.instance.resource.type_name == "google_project_service"
-        });
-        for change in enabling {
-            let after = change.after.unmarked_deep();
-            let text = |name| after.get(name).and_then(|value| value.as_str());
-            // A project that is not known yet is a new one. If the cloud cannot be opened, the
-            // apply says so.
-            if let (Some(project), Some(service), Ok(cloud)) =
-                (text("project"), text("service"), self.venue.cloud())
-            {
-                cloud.expect_enabling(Some(project.trim_start_matches("projects/")), service);
-            }
-        }
-    }
+        // If the cloud cannot be opened, the apply says so.
+ if let Ok(cloud) = self.venue.cloud() { terrane_check::expect_enabling(cloud, plan); } }
 }
 
 pub fn create_dir() -> Result<&'static Path, Diagnostic> {

@@ -7,11 +7,11 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use http::header::{AUTHORIZATION, HeaderValue};
-use terrane_cloud::Cloud;
+use terrane_cloud::{Cloud, ORIGIN_HEADER};
 use terrane_google::Transport;
 use terrane_serve::Server;
 
-use super::{CLOUD_FILE, create_private_dir};
+use super::{CLOUD_FILE, Rehearsal, create_private_dir};
 
 /// The cloud is opened by the first request, which a validation never makes.
 pub struct Venue {
@@ -47,20 +47,23 @@ impl Venue {
 
 /// The built-in provider's way to the cloud.
 pub struct Embedded {
-    pub venue: Arc<Venue>,
-    pub caller: Option<String>,
+    pub rehearsal: Rehearsal,
     /// Requests describe what exists in the real cloud.
     pub loading: bool,
 }
 
 impl Transport for Embedded {
     fn send(&self, mut request: http::Request<Vec<u8>>) -> io::Result<http::Response<Vec<u8>>> {
-        if let Some(caller) = &self.caller {
+        let Rehearsal { venue, caller, origin_prefix, .. } = &self.rehearsal;
+ if let Some(origin) = request.headers_mut().get_mut(ORIGIN_HEADER) {
+   *origin = HeaderValue::from_bytes(&[origin_prefix.as_bytes(), origin.as_bytes()].concat()).map_err(io::Error::other)?;
+ }
+ if let Some(caller) = caller {
             let bearer = format!("Bearer {}", terrane_cloud::token_for(caller));
             let bearer = HeaderValue::from_str(&bearer).map_err(io::Error::other)?;
             request.headers_mut().insert(AUTHORIZATION, bearer);
         }
-        let cloud = self.venue.cloud()?;
+        let cloud = venue.cloud()?;
         Ok(if self.loading { cloud.load(request) } else { cloud.handle(request) })
     }
 
@@ -68,7 +71,7 @@ impl Transport for Embedded {
     fn pause(&self, _: Duration) {}
 
     fn caller(&self) -> String {
-        self.caller.clone().unwrap_or("the default caller, who holds every permission".into())
+        self.rehearsal.caller.clone().unwrap_or("the default caller, who holds every permission".into())
     }
 }
 

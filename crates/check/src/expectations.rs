@@ -1,0 +1,53 @@
+//! The user's own expectations: questions of `can`, each with the answer that it must have.
+
+use terrane_hcl::Diagnostic;
+
+use crate::scene::Scene;
+use crate::{Finding, Location, Place, Question, Result, Verdict, rules};
+
+pub const EXPECTATIONS_FILE: &str = "terrane.expect";
+
+pub struct Expectation {
+    line: u32,
+    verdict: Verdict,
+    question: Question,
+}
+
+/// A line is `yes` or `no` and a question, or a comment that starts with `#`.
+pub fn parse(text: &str) -> Result<Vec<Expectation>> {
+    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+    let read = |(line, text): (u32, &str)| {
+        let words: Vec<_> = text.split_whitespace().take_while(|it| !it.starts_with('#')).collect();
+        let verdict = match words[0] {
+            "yes" => Ok(Verdict::Yes),
+            "no" => Ok(Verdict::No),
+            _ => Err("It must start with yes or no.".to_owned()),
+        };
+        let read = verdict.and_then(|verdict| Ok((verdict, Question::parse(&words[1..])?)));
+        let (verdict, question) = read.map_err(|why| {
+            Diagnostic::error("Invalid expectation", format!("{EXPECTATIONS_FILE} line {line}: {why}"))
+        })?;
+        Ok(Expectation { line, verdict, question })
+    };
+    lines.filter(|(_, text)| !text.is_empty() && !text.starts_with('#')).map(read).collect()
+}
+
+/// An expectation that cannot be decided does not hold.
+pub fn enforce(scene: &Scene, expectations: &[Expectation]) -> Vec<Finding> {
+    let unmet = |Expectation { line, verdict, question }: &Expectation| {
+        let location = Some(Location { file: EXPECTATIONS_FILE.into(), line: *line });
+        let place = Place { address: String::new(), location };
+        let finding = |message| Finding::new(&rules::EXPECTATION, place.clone(), message);
+        let otherwise = "Change the resources that the steps name, or the expectation.";
+        match question.answer(scene) {
+            Ok(reply) if reply.verdict == *verdict => None,
+            Ok(reply) => {
+                let [wanted, found] = [*verdict, reply.verdict].map(crate::questions::word);
+                let fix = reply.fix.clone().unwrap_or(otherwise.into());
+                Some(finding(format!("Can {question}? Expected {wanted}, found {found}.")).fix(fix).traced(reply))
+            }
+            Err(why) => Some(finding(why).fix(otherwise)),
+        }
+    };
+    expectations.iter().filter_map(unmet).collect()
+}

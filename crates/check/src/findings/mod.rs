@@ -1,0 +1,39 @@
+//! What will not work, and what is exposed, in a configuration that applies.
+
+use terrane_plan::{Action, Change};
+
+use crate::scene::Scene;
+use crate::{Finding, rules};
+
+const FINDERS: &[fn(&Scene) -> Vec<Finding>] = &[
+    // One per line.
+];
+
+pub fn all(scene: &Scene) -> Vec<Finding> {
+    FINDERS.iter().flat_map(|find| find(scene)).collect()
+}
+
+/// The changes that a second plan shows, unless a finding explains them already.
+pub fn unsettled(scene: &Scene, changes: &[Change], found: &[Finding]) -> Vec<Finding> {
+    let finding = |change: &Change| {
+        let address = change.address.instance.to_string();
+        let is_explained = |it: &Finding| it.place.address == address || it.message.contains(&address);
+        if found.iter().filter(|it| it.is_error()).any(is_explained) {
+            return None;
+        }
+        let (before, after) = (change.before.unmarked_deep(), change.after.unmarked_deep());
+        let names = after.entries().unwrap_or_default().iter();
+        let names = names.filter(|(name, new)| new.is_known() && before.get(name) != Some(new));
+        let names = names.map(|(name, _)| &**name).collect::<Vec<_>>().join(", ");
+        let what = match change.action {
+            Action::Create => "creates it again, since something else removes it".into(),
+            Action::Update if names.is_empty() => "updates it".into(),
+            Action::Update => format!("updates its {names}"),
+            _ => "replaces it".into(),
+        };
+        let fix = "Write the value as Google keeps it, stop using a value that changes at each run, \
+                   or list the argument in ignore_changes.";
+        Some(Finding::new(&rules::NEVER_SETTLES, scene.place(&address), format!("Right after an apply, the next plan {what}.")).fix(fix))
+    };
+    changes.iter().filter_map(finding).collect()
+}

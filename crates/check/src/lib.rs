@@ -1,0 +1,109 @@
+//! `check` and `can`: rehearses a configuration on a throw-away cloud, and says what would go wrong.
+//!
+//! `converge` applies it, `races` and `teardown` try other orders, and `scene` joins the cloud's
+//! objects to the addresses and lines that made them. `findings` and `questions` read that scene.
+//! The crate never sees a flag, a backend or a terminal.
+
+mod converge;
+mod expectations;
+mod finding;
+mod findings;
+mod questions;
+mod races;
+pub mod report;
+mod rules;
+mod scene;
+mod silence;
+mod teardown;
+
+use std::sync::Arc;
+
+use terrane_cloud::Cloud;
+use terrane_config::Config;
+use terrane_engine::{Engine, Providers, Settings};
+use terrane_hcl::{Diagnostic, Diagnostics};
+use terrane_state::State;
+
+pub use converge::expect_enabling;
+pub use expectations::EXPECTATIONS_FILE;
+pub use finding::{Finding, Location, Place, Rule, Severity};
+pub use questions::{Question, Reply};
+pub use report::Report;
+pub use scene::GIVEN;
+pub use terrane_access::Verdict;
+
+use converge::Run;
+use scene::Scene;
+
+pub type Result<T> = std::result::Result<T, Diagnostics>;
+
+/// A new throw-away cloud that holds what is given, and the providers that act on it.
+pub struct Stage {
+    pub cloud: Arc<Cloud>,
+    pub providers: Providers,
+    pub settings: Settings,
+    /// Empty, or the real state, whose objects the cloud then holds.
+    pub state: State,
+}
+
+/// Sets up a stage, as often as it is asked.
+pub type Stager<'a> = &'a dyn Fn(&Config) -> Result<Stage>;
+
+#[derive(Default)]
+pub struct Options {
+    /// Judge the change from the stage's state, and not only its result.
+    pub from_state: bool,
+    pub itar: bool,
+    /// The text of the user's expectations.
+    pub expectations: String,
+    /// Warnings from before the run. Those that say "not checked" are counted in the report.
+    pub notices: Vec<Diagnostic>,
+}
+
+/// The teardown changes `config`. An error means that the check could not run.
+pub fn check(config: &mut Config, stager: Stager, options: Options) -> Result<Report> {
+    let expectations = expectations::parse(&options.expectations)?;
+    let stage = stager(config)?;
+    let before = options.from_state.then(|| Scene::new(config, &stage.state, &stage.cloud, &[]));
+    let before = before.transpose()?;
+    let engine = Engine::new(config, &stage.providers, stage.settings.clone())?;
+    let mut run = Run::converge(&engine, &stage)?;
+    let mut found = races::find(config, stager, &stage, &run)?;
+    let unsettled = run.replan(&engine, &stage);
+    let state = run.store.state();
+    let mut report = Report::new(config, &run, options.notices);
+    let scene = Scene::new(config, &state, &stage.cloud, &report.unchecked)?;
+
+    report.list_assumptions(&scene, &run);
+found.extend(run.refusals(&scene));
+    // What is missing after a failure would make a working configuration look broken.
+    if run.is_complete() {
+        found.extend(findings::all(&scene));
+        found.extend(expectations::enforce(&scene, &expectations));
+        found.extend(findings::unsettled(&scene, &unsettled, &found));
+    }
+    report.analyse(&scene, before.as_ref(), &run.first_plan, options.itar, &mut found);
+    drop((scene, before));
+    drop(engine);
+    if run.is_complete() {
+        found.extend(teardown::find(config, &stage, &state)?);
+    }
+    report.conclude(config, found);
+    Ok(report)
+}
+
+pub fn can(config: &Config, stager: Stager, question: &Question, notices: Vec<Diagnostic>) -> Result<Reply> {
+    let stage = stager(config)?;
+    let engine = Engine::new(config, &stage.providers, stage.settings.clone())?;
+    let run = Run::converge(&engine, &stage)?;
+    let (state, report) = (run.store.state(), Report::new(config, &run, notices));
+    let scene = Scene::new(config, &state, &stage.cloud, &report.unchecked)?;
+    if let Some(failure) = run.failures.first() {
+        return Ok(Reply::after_failure(&scene, question, failure));
+    }
+    question.answer(&scene).map_err(|why| Diagnostic::error("Invalid question", why).into())
+}
+
+fn store_failure(error: impl std::fmt::Display) -> Diagnostics {
+    Diagnostic::error("The embedded cloud failed", error.to_string()).into()
+}

@@ -1,0 +1,8 @@
+use super::{Asked, Reply, Step};
+use crate::Verdict;
+use crate::scene::Scene;
+
+pub fn answer(_scene: &Scene, _nodes: &str, _repository: &str) -> Asked {
+    let why = "this kind of question is not modelled".into();
+    Ok(Reply::with(vec![Step { verdict: Verdict::Unknown, why, place: None }]))
+}

@@ -1,0 +1,8 @@
+use super::{Asked, Reply, Step};
+use crate::Verdict;
+use crate::scene::Scene;
+
+pub fn answer(_scene: &Scene, _from: &str, _to: &str, _port: u16, _udp: bool) -> Asked {
+    let why = "this kind of question is not modelled".into();
+    Ok(Reply::with(vec![Step { verdict: Verdict::Unknown, why, place: None }]))
+}

@@ -1,0 +1,107 @@
+//! What a check found, and the forms in which it is shown.
+
+mod text;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use terrane_address::Mode;
+use terrane_config::Config;
+use terrane_hcl::Diagnostic;
+use terrane_plan::Plan;
+
+pub use text::{reply, text};
+
+use crate::converge::Run;
+use crate::scene::{Scene, place_of_error};
+use crate::{Finding, Place, Severity, silence};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub format_version: u32,
+    /// How many managed resources were applied.
+    pub resources: usize,
+    pub findings: Vec<Finding>,
+    #[serde(rename = "not_checked")]
+    pub unchecked: Vec<Unchecked>,
+    /// What the configuration needs and nothing creates, with a resource that needs it.
+    pub assumed: Vec<Unchecked>,
+    /// Terraform's own warnings, which are no findings.
+    #[serde(skip)]
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Unchecked {
+    #[serde(flatten)]
+    pub place: Place,
+    pub message: String,
+}
+
+impl Report {
+    pub(crate) fn new(config: &Config, run: &Run, notices: Vec<Diagnostic>) -> Self {
+        let all = notices.into_iter().chain(run.warnings.iter().cloned());
+        let (skipped, warnings): (Vec<_>, Vec<_>) =
+            all.partition(|it| it.summary.to_lowercase().contains("not checked"));
+        let note = |it: &Diagnostic, message| Unchecked { place: place_of_error(config, it), message };
+        let mut unchecked: BTreeSet<_> = skipped.iter().map(|it| note(it, it.detail.clone())).collect();
+        for error in run.failures.iter().filter(|it| it.is_doubtful).map(|it| &it.error) {
+            let words = error.detail.split("\n\n").next().unwrap_or_default();
+            let why = "It fails here, but perhaps only because of a placeholder or of what is not served.";
+            unchecked.insert(note(error, format!("{why} {}. {words}", error.summary)));
+        }
+        if !run.is_complete() {
+            let message = format!(
+                "The apply did not finish. {} more changes were not tried, and whether the result \
+                 works was not analysed.",
+                run.unreached
+            );
+            unchecked.insert(Unchecked { place: Place::default(), message });
+        }
+        let state = run.store.state();
+        let resources = state.objects.keys().filter(|it| it.instance.resource.mode == Mode::Managed);
+        Self {
+            format_version: FORMAT_VERSION,
+            resources: resources.count(),
+            unchecked: unchecked.into_iter().collect(),
+            warnings,
+            ..Self::default()
+        }
+    }
+
+    /// Adds the sections that need the scene.
+    pub(crate) fn analyse(
+        &mut self,
+        scene: &Scene,
+        _before: Option<&Scene>,
+        _plan: &Plan,
+        _itar: bool,
+        _found: &mut Vec<Finding>,
+    ) {
+        let _ = scene;
+    }
+
+    pub(crate) fn list_assumptions(&mut self, scene: &Scene, run: &Run) {
+        let mut seen = BTreeSet::new();
+        let standing = run.assumptions.iter().filter(|it| {
+            scene.estate.get(&it.object).is_none_or(|object| scene.is_assumed(&object.name)) && seen.insert(&it.object)
+        });
+        let note = |it: &crate::converge::Assumption| Unchecked { place: scene.place(&it.reader), message: it.object.clone() };
+        self.assumed = standing.map(note).collect();
+    }
+
+    pub(crate) fn conclude(&mut self, config: &Config, mut found: Vec<Finding>) {
+        silence::apply(config, &mut found);
+        let key = |it: &Finding| (it.rule.severity, it.place.location.clone(), it.place.address.clone(), it.rule.id, it.message.clone());
+        found.sort_by_cached_key(key);
+        found.dedup_by_key(|it| key(it));
+        self.findings = found;
+    }
+
+    /// The findings of a severity that are not silenced.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|it| it.rule.severity == severity && it.silenced.is_none()).count()
+    }
+}

@@ -1,0 +1,132 @@
+//! The cloud after an apply, joined to the addresses and lines that made it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value as Json;
+use terrane_access::{Estate, Object};
+use terrane_address::{ConfigResource, ResourceInstance, Target};
+use terrane_cloud::{ASSUMED, Cloud};
+use terrane_config::Config;
+use terrane_hcl::{Diagnostic, Span};
+use terrane_state::{Attributes, State};
+
+use crate::report::Unchecked;
+use crate::{Location, Place, Result, store_failure};
+
+/// What the origin of a given stack's request starts with.
+pub const GIVEN: &str = "given:";
+
+pub struct Scene<'a> {
+    pub config: &'a Config,
+    pub estate: Estate,
+    /// By address.
+    pub resources: BTreeMap<String, Resource<'a>>,
+    /// The Google types that the configuration uses and the cloud does not serve, with a place each.
+    pub unserved: BTreeMap<String, Place>,
+    /// By the full name of the object.
+    origins: HashMap<String, Origins>,
+    /// The kind and the full name of each object that an address created.
+    made: HashMap<String, Vec<(String, String)>>,
+}
+
+/// A resource or data source, as the state holds it.
+pub struct Resource<'a> {
+    pub address: &'a ResourceInstance,
+    pub stored: &'a terrane_state::Object,
+    /// It may hold secrets.
+    pub attributes: Json,
+}
+
+struct Origins {
+    object: Option<String>,
+    elements: BTreeMap<String, Option<String>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(config: &'a Config, state: &'a State, cloud: &Cloud, unchecked: &[Unchecked]) -> Result<Self> {
+        let (mut origins, mut made) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let estate = Estate::new(cloud.objects().map_err(store_failure)?.into_iter().map(|it| {
+            if let Some(origin) = &it.origin {
+                made.entry(origin.clone()).or_default().push((it.kind.clone(), it.name.clone()));
+            }
+            origins.insert(it.name.clone(), Origins { object: it.origin, elements: it.elements });
+            (it.kind, Object { name: it.name, body: it.body })
+        }));
+        let resources = state.objects.iter().filter(|(at, _)| at.deposed.is_none()).map(|(at, stored)| {
+            let attributes = match &stored.attributes {
+                Attributes::Json(text) => serde_json::from_str(text).unwrap_or_default(),
+                Attributes::Flat(_) => Json::Null,
+            };
+            (at.instance.to_string(), Resource { address: &at.instance, stored, attributes })
+        });
+        let unserved = unchecked.iter().filter_map(|it| {
+            let type_name = it.message.strip_prefix("The embedded cloud does not serve ")?.split('.').next()?;
+            Some((type_name.to_owned(), it.place.clone()))
+        });
+        Ok(Self { config, estate, resources: resources.collect(), unserved: unserved.collect(), origins, made })
+    }
+
+    /// The objects of a kind that an address created, by itself or through Google.
+    pub fn made_by(&self, address: &str, kind: &str) -> impl Iterator<Item = &Object> {
+        let made = self.made.get(address).into_iter().flatten();
+        made.filter(move |(own, _)| own == kind).filter_map(|(_, name)| self.estate.get(name))
+    }
+
+    /// The origin of an object, or of one of its elements: an address, one that starts with
+    /// [`GIVEN`], or [`ASSUMED`]. What Google makes by itself has none.
+    pub fn origin(&self, object: &str, element: Option<&str>) -> Option<&str> {
+        let origins = self.origins.get(object)?;
+        element.and_then(|it| origins.elements.get(it)).unwrap_or(&origins.object).as_deref()
+    }
+
+    pub fn is_assumed(&self, object: &str) -> bool {
+        self.origin(object, None) == Some(ASSUMED)
+    }
+
+    /// The resource of the configuration that made an object or an element, if one did.
+    pub fn declared(&self, object: &str, element: Option<&str>) -> Option<Place> {
+        Some(self.place(self.origin(object, element)?)).filter(|place| place.location.is_some())
+    }
+
+    /// The same, or else words for where it comes from.
+    pub fn source(&self, object: &str, element: Option<&str>) -> Place {
+        let address = match self.origin(object, element) {
+            Some(ASSUMED) => format!("{object} (assumed)"),
+            Some(origin) => match origin.strip_prefix(GIVEN) {
+                Some(address) => format!("{address} (given)"),
+                None => return self.place(origin),
+            },
+            None => format!("{object} (made by Google)"),
+        };
+        Place { address, location: None }
+    }
+
+    pub fn place(&self, address: &str) -> Place {
+        match instance_of(address) {
+            Some(instance) => place_in(self.config, &instance.config_resource(), address.into()),
+            None => Place { address: address.into(), location: None },
+        }
+    }
+}
+
+pub fn instance_of(address: &str) -> Option<ResourceInstance> {
+    address.parse::<Target>().ok().filter(|_| !address.starts_with(GIVEN))?.instance()
+}
+
+pub fn place_in(config: &Config, block: &ConfigResource, address: String) -> Place {
+    let block = config.module_at(&block.module).and_then(|it| it.resources.get(&block.resource));
+    Place { address, location: block.map(|block| locate(config, block.header)) }
+}
+
+/// The block that an error is about, or else the error's own line.
+pub fn place_of_error(config: &Config, error: &Diagnostic) -> Place {
+    let address = error.address.clone().unwrap_or_default();
+    let own = instance_of(&address).map(|it| place_in(config, &it.config_resource(), String::new()));
+    let location = own.and_then(|it| it.location).or(error.subject.map(|it| locate(config, it)));
+    Place { address, location }
+}
+
+fn locate(config: &Config, span: Span) -> Location {
+    let line = config.sources.position(span.file, span.start).line;
+    Location { file: config.sources.name(span.file).into(), line }
+}

@@ -1,0 +1,113 @@
+//! `terrane check` and `terrane can`.
+
+use std::io::ErrorKind;
+
+use terrane_check::{EXPECTATIONS_FILE, Finding, Options, Question, Stage, Verdict, report};
+use terrane_config::Config;
+use terrane_hcl::{Diagnostic, Diagnostics};
+use terrane_plan::Goal;
+use terrane_state::State;
+
+use super::Command;
+use crate::app::{App, Result, VARIABLE_FLAGS, file_error};
+use crate::flags::{invalid, option, optional, switch};
+use crate::planning::INPUT_FLAG;
+use crate::rehearsal::Rehearsal;
+use crate::ui::Output;
+
+const JSON: crate::flags::Flag = switch("json", "Print one JSON document.");
+
+pub const CHECK: Command = Command {
+    name: "check",
+    operands: "",
+    summary: "Say whether the configuration will apply and work, using a throw-away cloud.",
+    flags: &[
+        &[
+            optional("from-state", "FILE", "Rehearse the change from the real state, or this one."),
+            option("profile", "NAME", "Also judge it by a set of controls: itar."),
+            JSON,
+            INPUT_FLAG,
+        ],
+        VARIABLE_FLAGS,
+    ],
+    output: Output::Document,
+    run: check,
+};
+
+pub const CAN: Command = Command {
+    name: "can",
+    operands: "QUESTION",
+    summary: "Answer FROM reach TO PORT[/udp], WHO do PERMISSION on RESOURCE, or NODES pull REPOSITORY.",
+    flags: &[&[JSON, INPUT_FLAG], VARIABLE_FLAGS],
+    output: Output::Document,
+    run: can,
+};
+
+fn check(app: &mut App) -> Result<u8> {
+    app.args.at_most(0)?;
+    let itar = match app.args.value("profile") {
+        None => false,
+        Some("itar") => true,
+        Some(other) => return Err(invalid(format!("The only profile is itar, not {other:?}.")).into()),
+    };
+    let mut config = app.load_for_plan(Goal::Converge)?;
+    let real = real_state(app, &config)?;
+    let expectations = match std::fs::read_to_string(EXPECTATIONS_FILE) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        read => read.map_err(|error| file_error("read the expectations", EXPECTATIONS_FILE, error))?,
+    };
+    let notices = app.ui.take_diagnostics(Diagnostics::new());
+    let options = Options { from_state: real.is_some(), itar, expectations, notices };
+    let state = real.unwrap_or_default();
+    let mut report = terrane_check::check(&mut config, &|config| stage(app, config, &state), options)?;
+    app.ui.settle(std::mem::take(&mut report.warnings))?;
+    app.ui.flush(Diagnostics::new());
+    app.ui.print(&match app.args.is_on("json") {
+        true => format!("{:#}\n", serde_json::json!(report)),
+        false => report::text(&report, app.ui.style),
+    });
+    Ok(if report.findings.iter().any(Finding::is_error) { 2 } else { 0 })
+}
+
+fn can(app: &mut App) -> Result<u8> {
+    let question = Question::parse(&app.args.operands);
+    let question = question.map_err(|why| Diagnostic::error("Invalid question", why))?;
+    let config = app.load_for_plan(Goal::Converge)?;
+    let notices = app.ui.take_diagnostics(Diagnostics::new());
+    let stager = |config: &Config| stage(app, config, &State::default());
+    let reply = terrane_check::can(&config, &stager, &question, notices)?;
+    app.ui.print(&match app.args.is_on("json") {
+        true => format!("{:#}\n", serde_json::json!(reply)),
+        false => report::reply(&reply, app.ui.style),
+    });
+    Ok(match reply.verdict {
+        Verdict::Yes => 0,
+        Verdict::No => 2,
+        Verdict::Unknown => 3,
+    })
+}
+
+/// Read, and never locked or written.
+fn real_state(app: &mut App, config: &Config) -> Result<Option<State>> {
+    Ok(match app.args.value("from-state") {
+        None => None,
+        Some("") => {
+            let rehearsal = app.rehearsal.take();
+            let store = app.read_state(config);
+            app.rehearsal = rehearsal;
+            Some(State::clone(&store?.state()))
+        }
+        Some(path) => Some(crate::rehearsal::given::read_state(path.as_ref())?),
+    })
+}
+
+fn stage(app: &App, config: &Config, state: &State) -> Result<Stage> {
+    let caller = app.rehearsal.as_ref().and_then(|rehearsal| rehearsal.caller.clone());
+    let rehearsal = Rehearsal { caller, ..Rehearsal::on(None) };
+    let providers = app.providers_for(config, state, Some(&rehearsal))?;
+    rehearsal.load(state, "")?;
+    let cloud = rehearsal.venue.cloud().map_err(|error| file_error("open the cloud", "memory", error))?;
+    // One request at a time, so that the same configuration always gives the same findings.
+    let settings = terrane_engine::Settings { parallelism: 1, ..app.settings()? };
+    Ok(Stage { cloud: cloud.clone(), providers, settings, state: state.clone() })
+}
