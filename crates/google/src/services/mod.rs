@@ -60,7 +60,6 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "dns_response_policy_rule") => dns::response_policy_rule(),
         (Mode::Managed, "compute_address") => compute::address::address(),
         (Mode::Managed, "compute_external_vpn_gateway") => compute::vpn::external_gateway(),
-        (Mode::Managed, "compute_firewall") => compute::firewall(),
         (Mode::Managed, "compute_firewall_policy") => {
             compute::firewall_policy::hierarchical_policy()
         }
@@ -73,7 +72,6 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "compute_global_address") => compute::address::global_address(),
         (Mode::Managed, "compute_ha_vpn_gateway") => compute::vpn::ha_gateway(),
         (Mode::Managed, "compute_interconnect_attachment") => compute::attachment::attachment(),
-        (Mode::Managed, "compute_network") => compute::network(),
         (Mode::Managed, "compute_network_firewall_policy") => {
             compute::firewall_policy::global_policy()
         }
@@ -109,7 +107,6 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "compute_shared_vpc_service_project") => {
             compute::project::service_project()
         }
-        (Mode::Managed, "compute_subnetwork") => compute::subnetwork(),
         (Mode::Managed, "compute_vpn_gateway") => compute::vpn::classic_gateway(),
         (Mode::Managed, "compute_vpn_tunnel") => compute::vpn::tunnel(),
         (Mode::Managed, "secret_manager_secret") => secret_manager::secret(),

@@ -5,7 +5,6 @@ mod firewall;
 mod generated_name;
 pub mod address;
 pub mod attachment;
-mod firewall;
 pub mod firewall_policy;
 pub mod nat;
 mod network;
