@@ -81,7 +81,8 @@ impl World for Estate {
         let by_number = body.map(|body| format!("{RESOURCE_MANAGER}/{}", text(&body["name"])));
         let by_id = (body.zip(resource.rsplit_once('/')))
             .map(|(body, (collection, _))| format!("{collection}/{}", text(&body["id"])));
-        let mut names: Vec<_> = [Some(resource.into()), by_number, by_id].into_iter().flatten().collect();
+        let mut names: Vec<_> =
+            [Some(resource.into()), by_number, by_id].into_iter().flatten().collect();
         names.dedup();
         names.iter().flat_map(|name| self.members(&format!("tags of {name}"))).collect()
     }

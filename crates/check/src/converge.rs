@@ -26,7 +26,7 @@ pub struct Run {
     pub unreached: usize,
     pub assumptions: Vec<Assumption>,
     assumes: bool,
-pub warnings: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub struct Failure {
@@ -77,13 +77,25 @@ impl Run {
     }
 
     /// Applies only `targets`, as a part of the run `whole`. It assumes what that had to, and no more.
- pub fn trial(engine: &Engine<'_>, stage: &Stage, whole: &Self, targets: Vec<Target>) -> Result<Self> {
-   for assumption in &whole.assumptions { stage.cloud.assume(&assumption.object); }
-   Self::start(engine, stage, targets, Some(&whole.first_plan))
- }
+    pub fn trial(
+        engine: &Engine<'_>,
+        stage: &Stage,
+        whole: &Self,
+        targets: Vec<Target>,
+    ) -> Result<Self> {
+        for assumption in &whole.assumptions {
+            stage.cloud.assume(&assumption.object);
+        }
+        Self::start(engine, stage, targets, Some(&whole.first_plan))
+    }
 
- fn start(engine: &Engine<'_>, stage: &Stage, targets: Vec<Target>, whole: Option<&Plan>) -> Result<Self> {
- let (mut assumptions, assumes) = (Vec::new(), whole.is_none());
+    fn start(
+        engine: &Engine<'_>,
+        stage: &Stage,
+        targets: Vec<Target>,
+        whole: Option<&Plan>,
+    ) -> Result<Self> {
+        let (mut assumptions, assumes) = (Vec::new(), whole.is_none());
         let options = PlanOptions { targets, ..PlanOptions::default() };
         let (first_plan, found) = loop {
             let (plan, found) = engine.plan(&stage.state, &options, &|_| ());
@@ -91,21 +103,30 @@ impl Run {
                 break (plan, found);
             }
         };
-        let is_verdict = |it: &Diagnostic| is_refusal(it) || it.summary.contains("cannot be destroyed");
-        let rests_on_guess = |it: &Diagnostic| !assumes || !assumptions.is_empty() || it.detail.contains(PLACEHOLDER);
+        let is_verdict =
+            |it: &Diagnostic| is_refusal(it) || it.summary.contains("cannot be destroyed");
+        let rests_on_guess = |it: &Diagnostic| {
+            !assumes || !assumptions.is_empty() || it.detail.contains(PLACEHOLDER)
+        };
         if found.iter().any(|it| it.is_error() && !is_verdict(it) && !rests_on_guess(it)) {
             return Err(found);
         }
         expect_enabling(&stage.cloud, whole.unwrap_or(&first_plan));
         let (failures, warnings) = Default::default();
         let store = Store::in_memory(stage.state.clone());
-        let mut run = Self { store, first_plan, failures, unreached: 0, assumptions, assumes, warnings };
+        let mut run =
+            Self { store, first_plan, failures, unreached: 0, assumptions, assumes, warnings };
         run.finish(engine, stage, options, Some(found))?;
         Ok(run)
     }
 
     /// Applies more targets on top.
-    pub fn extend(&mut self, engine: &Engine<'_>, stage: &Stage, targets: Vec<Target>) -> Result<()> {
+    pub fn extend(
+        &mut self,
+        engine: &Engine<'_>,
+        stage: &Stage,
+        targets: Vec<Target>,
+    ) -> Result<()> {
         self.finish(engine, stage, PlanOptions { targets, ..PlanOptions::default() }, None)
     }
 
@@ -135,11 +156,14 @@ impl Run {
             }
             let count = pending(plan).count();
             let helps = !failed_to_plan && count < std::mem::replace(&mut left, count);
-            if found.has_errors() && (helps || self.assumes && assume(&stage.cloud, &found, &mut self.assumptions)?) {
+            if found.has_errors()
+                && (helps || self.assumes && assume(&stage.cloud, &found, &mut self.assumptions)?)
+            {
                 left = if helps { left } else { usize::MAX };
                 continue;
             }
-            let (errors, warnings): (Vec<_>, Vec<_>) = found.into_iter().partition(Diagnostic::is_error);
+            let (errors, warnings): (Vec<_>, Vec<_>) =
+                found.into_iter().partition(Diagnostic::is_error);
             self.unreached = if errors.is_empty() { 0 } else { count.saturating_sub(errors.len()) };
             self.warnings.extend(warnings);
             let guesses: BTreeSet<_> = (pending(plan).filter(|it| has_placeholder(&it.after)))
@@ -178,15 +202,24 @@ impl Run {
             let rule = if is_refusal(error) { &rules::REFUSED } else { &rules::APPLY_FAILS };
             let (what, cause) = error.detail.split_once("\n\n").unwrap_or((&error.detail, ""));
             let fix = cause.split_once("Likely cause: ").map(|(_, it)| format!("Most likely {it}"));
-            Finding::new(rule, place_of_error(scene.config, error), format!("{}. {what}", error.summary))
-                .fix(fix.unwrap_or("Change what the message names.".into()))
+            Finding::new(
+                rule,
+                place_of_error(scene.config, error),
+                format!("{}. {what}", error.summary),
+            )
+            .fix(fix.unwrap_or("Change what the message names.".into()))
         };
         certain.map(finding).collect()
     }
 }
 
 impl Failure {
-    fn new(error: Diagnostic, cloud: &Cloud, guesses: &BTreeSet<String>, is_guessing: bool) -> Result<Self> {
+    fn new(
+        error: Diagnostic,
+        cloud: &Cloud,
+        guesses: &BTreeSet<String>,
+        is_guessing: bool,
+    ) -> Result<Self> {
         let address = error.address.as_deref().unwrap_or_default();
         let facts = cloud.relied_on(address).map_err(store_failure)?;
         let is_doubtful = error.detail.contains(PLACEHOLDER)
@@ -208,7 +241,8 @@ impl Assumption {
 
 fn has_placeholder(value: &Value) -> bool {
     fn within(value: &Value) -> bool {
-        value.as_str().is_some_and(|text| text.contains(PLACEHOLDER)) || value.children().any(within)
+        value.as_str().is_some_and(|text| text.contains(PLACEHOLDER))
+            || value.children().any(within)
     }
     within(&value.unmarked_deep())
 }
@@ -218,7 +252,8 @@ fn assume(cloud: &Cloud, found: &Diagnostics, assumptions: &mut Vec<Assumption>)
     let known = assumptions.len();
     let is_lack = |it: &&Diagnostic| {
         let detail = it.detail.split("\n\n").next().unwrap_or_default();
-        is_refusal(it) && ["answered 404", "not exist", "not found"].iter().any(|s| detail.contains(s))
+        is_refusal(it)
+            && ["answered 404", "not exist", "not found"].iter().any(|s| detail.contains(s))
     };
     for error in found.iter().filter(|it| it.is_error()).filter(is_lack) {
         let Some(reader) = &error.address else { continue };

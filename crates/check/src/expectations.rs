@@ -25,7 +25,10 @@ pub fn parse(text: &str) -> Result<Vec<Expectation>> {
         };
         let read = verdict.and_then(|verdict| Ok((verdict, Question::parse(&words[1..])?)));
         let (verdict, question) = read.map_err(|why| {
-            Diagnostic::error("Invalid expectation", format!("{EXPECTATIONS_FILE} line {line}: {why}"))
+            Diagnostic::error(
+                "Invalid expectation",
+                format!("{EXPECTATIONS_FILE} line {line}: {why}"),
+            )
         })?;
         Ok(Expectation { line, verdict, question })
     };
@@ -44,7 +47,11 @@ pub fn enforce(scene: &Scene, expectations: &[Expectation]) -> Vec<Finding> {
             Ok(reply) => {
                 let [wanted, found] = [*verdict, reply.verdict].map(crate::questions::word);
                 let fix = reply.fix.clone().unwrap_or(otherwise.into());
-                Some(finding(format!("Can {question}? Expected {wanted}, found {found}.")).fix(fix).traced(reply))
+                Some(
+                    finding(format!("Can {question}? Expected {wanted}, found {found}."))
+                        .fix(fix)
+                        .traced(reply),
+                )
             }
             Err(why) => Some(finding(why).fix(otherwise)),
         }

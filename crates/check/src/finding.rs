@@ -65,7 +65,14 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(rule: &'static Rule, place: Place, message: impl Into<String>) -> Self {
-        Self { rule, place, message: message.into(), fix: String::new(), trace: None, silenced: None }
+        Self {
+            rule,
+            place,
+            message: message.into(),
+            fix: String::new(),
+            trace: None,
+            silenced: None,
+        }
     }
 
     pub(crate) fn fix(self, fix: impl Into<String>) -> Self {
@@ -74,7 +81,8 @@ impl Finding {
 
     /// Its fix is the reply's, unless it has one.
     pub(crate) fn traced(self, reply: Reply) -> Self {
-        let fix = if self.fix.is_empty() { reply.fix.clone().unwrap_or_default() } else { self.fix };
+        let fix =
+            if self.fix.is_empty() { reply.fix.clone().unwrap_or_default() } else { self.fix };
         Self { fix, trace: Some(reply), ..self }
     }
 

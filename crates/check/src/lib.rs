@@ -75,7 +75,7 @@ pub fn check(config: &mut Config, stager: Stager, options: Options) -> Result<Re
     let scene = Scene::new(config, &state, &stage.cloud, &report.unchecked)?;
 
     report.list_assumptions(&scene, &run);
-found.extend(run.refusals(&scene));
+    found.extend(run.refusals(&scene));
     // What is missing after a failure would make a working configuration look broken.
     if run.is_complete() {
         found.extend(findings::all(&scene));
@@ -92,7 +92,12 @@ found.extend(run.refusals(&scene));
     Ok(report)
 }
 
-pub fn can(config: &Config, stager: Stager, question: &Question, notices: Vec<Diagnostic>) -> Result<Reply> {
+pub fn can(
+    config: &Config,
+    stager: Stager,
+    question: &Question,
+    notices: Vec<Diagnostic>,
+) -> Result<Reply> {
     let stage = stager(config)?;
     let engine = Engine::new(config, &stage.providers, stage.settings.clone())?;
     let run = Run::converge(&engine, &stage)?;

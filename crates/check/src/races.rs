@@ -42,7 +42,9 @@ pub fn find(config: &Config, stager: Stager, stage: &Stage, run: &Run) -> Result
         };
         if let Some((message, fix)) = verdict {
             let place = place_in(config, &reader, reader.to_string());
-            found.push(Finding::new(&rules::RACE, place, String::clone(&message)).fix(String::clone(&fix)));
+            found.push(
+                Finding::new(&rules::RACE, place, String::clone(&message)).fix(String::clone(&fix)),
+            );
             verdicts.insert(key, (message, fix));
         }
     }
@@ -75,24 +77,34 @@ impl Search<'_> {
     }
 
     fn suspects(&self, stage: &Stage) -> Result<BTreeMap<ConfigResource, Suspects>> {
-        let created = |instance: &ResourceInstance| !stage.state.objects.contains_key(&instance.current());
+        let created =
+            |instance: &ResourceInstance| !stage.state.objects.contains_key(&instance.current());
         let mut all = BTreeMap::<_, Suspects>::new();
         for address in self.run.store.state().objects.keys() {
             let reader = address.instance.config_resource();
             if reader.resource.mode != Mode::Managed {
                 continue;
             }
-            for fact in stage.cloud.relied_on(&address.instance.to_string()).map_err(store_failure)? {
+            for fact in
+                stage.cloud.relied_on(&address.instance.to_string()).map_err(store_failure)?
+            {
                 let origin = match (fact.present, &fact.element) {
                     (true, _) => fact.origin,
-                    (false, None) => stage.cloud.object(&fact.object).map_err(store_failure)?.and_then(|it| it.origin),
+                    (false, None) => stage
+                        .cloud
+                        .object(&fact.object)
+                        .map_err(store_failure)?
+                        .and_then(|it| it.origin),
                     (false, Some(_)) => None,
                 };
-                let Some(maker) = origin.as_deref().and_then(instance_of).filter(created) else { continue };
+                let Some(maker) = origin.as_deref().and_then(instance_of).filter(created) else {
+                    continue;
+                };
                 let maker = maker.config_resource();
                 if !self.is_after(&reader, &maker) && !self.is_after(&maker, &reader) {
                     let suspects = all.entry(reader.clone()).or_default();
-                    if fact.present { &mut suspects.needed } else { &mut suspects.escaped }.insert(maker);
+                    if fact.present { &mut suspects.needed } else { &mut suspects.escaped }
+                        .insert(maker);
                 }
             }
         }
@@ -110,8 +122,11 @@ impl Search<'_> {
             && let Some((stage, address, refusal)) = self.trial(&BTreeSet::new(), reader)?
         {
             let lacked = stage.cloud.relied_on(&address).map_err(store_failure)?;
-            let lacked: BTreeSet<_> =
-                lacked.into_iter().filter(|it| !it.present).map(|it| (it.object, it.element)).collect();
+            let lacked: BTreeSet<_> = lacked
+                .into_iter()
+                .filter(|it| !it.present)
+                .map(|it| (it.object, it.element))
+                .collect();
             let had = whole.cloud.relied_on(&address).map_err(store_failure)?.into_iter();
             let makers = had.filter(|it| lacked.contains(&(it.object.clone(), it.element.clone())));
             let mut makers: BTreeSet<_> =
@@ -124,7 +139,8 @@ impl Search<'_> {
         if !suspects.escaped.is_empty()
             && let Some((.., refusal)) = self.trial(&suspects.escaped, reader)?
         {
-            let message = format!("It is refused if it comes after {}. {refusal}", listed(&suspects.escaped));
+            let message =
+                format!("It is refused if it comes after {}. {refusal}", listed(&suspects.escaped));
             return Ok(Some((message, "Make it comply, or make the other depend on it.".into())));
         }
         Ok(None)
@@ -142,18 +158,27 @@ impl Search<'_> {
             blocks.filter_map(|block| block.to_string().parse().ok()).collect()
         };
         let own = targets(&mut [reader].into_iter());
-        let mut run = Run::trial(&engine, &stage, self.run, match first.is_empty() {
-            true => own.clone(),
-            false => targets(&mut first.iter()),
-        })?;
+        let mut run = Run::trial(
+            &engine,
+            &stage,
+            self.run,
+            match first.is_empty() {
+                true => own.clone(),
+                false => targets(&mut first.iter()),
+            },
+        )?;
         if !first.is_empty() {
             run.extend(&engine, &stage, own)?;
         }
-        let refusal = run.failures.iter().filter(|it| !it.is_doubtful && is_refusal(&it.error)).find_map(|it| {
-            let address = it.error.address.clone()?;
-            let words = it.error.detail.split("\n\n").next()?.to_owned();
-            (instance_of(&address)?.config_resource() == *reader).then_some((address, words))
-        });
+        let refusal = run
+            .failures
+            .iter()
+            .filter(|it| !it.is_doubtful && is_refusal(&it.error))
+            .find_map(|it| {
+                let address = it.error.address.clone()?;
+                let words = it.error.detail.split("\n\n").next()?.to_owned();
+                (instance_of(&address)?.config_resource() == *reader).then_some((address, words))
+            });
         drop(engine);
         Ok(refusal.map(|(address, words)| (stage, address, words)))
     }
@@ -164,7 +189,10 @@ fn listed(blocks: &BTreeSet<ConfigResource>) -> String {
 }
 
 /// `depends_on` goes in the module that holds both ends, on the block or on the call that leads to it.
-fn depends_on<'a>(reader: &ConfigResource, makers: impl IntoIterator<Item = &'a ConfigResource>) -> String {
+fn depends_on<'a>(
+    reader: &ConfigResource,
+    makers: impl IntoIterator<Item = &'a ConfigResource>,
+) -> String {
     let mut by_block = BTreeMap::<_, BTreeSet<_>>::new();
     for maker in makers {
         let (own, other) = (reader.module.names(), maker.module.names());

@@ -1,7 +1,7 @@
 //! Every kind of finding.
 
-use crate::Severity::{Error, Warning};
 use crate::Rule;
+use crate::Severity::{Error, Warning};
 
 macro_rules! rules {
     ($($name:ident $severity:ident $id:literal $title:literal;)*) => {
@@ -25,7 +25,8 @@ mod tests {
     #[test]
     fn each_rule_has_one_entry_in_the_manual() {
         let manual = include_str!("../../../docs/findings.md");
-        let mut entries: Vec<_> = manual.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+        let mut entries: Vec<_> =
+            manual.lines().filter_map(|line| line.strip_prefix("### ")).collect();
         let mut ids: Vec<_> = super::ALL.iter().map(|rule| rule.id).collect();
         entries.sort_unstable();
         ids.sort_unstable();

@@ -43,7 +43,12 @@ struct Origins {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(config: &'a Config, state: &'a State, cloud: &Cloud, unchecked: &[Unchecked]) -> Result<Self> {
+    pub fn new(
+        config: &'a Config,
+        state: &'a State,
+        cloud: &Cloud,
+        unchecked: &[Unchecked],
+    ) -> Result<Self> {
         let (mut origins, mut made) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         let estate = Estate::new(cloud.objects().map_err(store_failure)?.into_iter().map(|it| {
             if let Some(origin) = &it.origin {
@@ -52,18 +57,27 @@ impl<'a> Scene<'a> {
             origins.insert(it.name.clone(), Origins { object: it.origin, elements: it.elements });
             (it.kind, Object { name: it.name, body: it.body })
         }));
-        let resources = state.objects.iter().filter(|(at, _)| at.deposed.is_none()).map(|(at, stored)| {
-            let attributes = match &stored.attributes {
-                Attributes::Json(text) => serde_json::from_str(text).unwrap_or_default(),
-                Attributes::Flat(_) => Json::Null,
-            };
-            (at.instance.to_string(), Resource { address: &at.instance, stored, attributes })
-        });
+        let resources =
+            state.objects.iter().filter(|(at, _)| at.deposed.is_none()).map(|(at, stored)| {
+                let attributes = match &stored.attributes {
+                    Attributes::Json(text) => serde_json::from_str(text).unwrap_or_default(),
+                    Attributes::Flat(_) => Json::Null,
+                };
+                (at.instance.to_string(), Resource { address: &at.instance, stored, attributes })
+            });
         let unserved = unchecked.iter().filter_map(|it| {
-            let type_name = it.message.strip_prefix("The embedded cloud does not serve ")?.split('.').next()?;
+            let type_name =
+                it.message.strip_prefix("The embedded cloud does not serve ")?.split('.').next()?;
             Some((type_name.to_owned(), it.place.clone()))
         });
-        Ok(Self { config, estate, resources: resources.collect(), unserved: unserved.collect(), origins, made })
+        Ok(Self {
+            config,
+            estate,
+            resources: resources.collect(),
+            unserved: unserved.collect(),
+            origins,
+            made,
+        })
     }
 
     /// The objects of a kind that an address created, by itself or through Google.
@@ -121,7 +135,8 @@ pub fn place_in(config: &Config, block: &ConfigResource, address: String) -> Pla
 /// The block that an error is about, or else the error's own line.
 pub fn place_of_error(config: &Config, error: &Diagnostic) -> Place {
     let address = error.address.clone().unwrap_or_default();
-    let own = instance_of(&address).map(|it| place_in(config, &it.config_resource(), String::new()));
+    let own =
+        instance_of(&address).map(|it| place_in(config, &it.config_resource(), String::new()));
     let location = own.and_then(|it| it.location).or(error.subject.map(|it| locate(config, it)));
     Place { address, location }
 }

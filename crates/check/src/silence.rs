@@ -36,7 +36,8 @@ pub fn apply(config: &Config, found: &mut Vec<Finding>) {
 }
 
 fn invalid(file: &str, line: u32) -> Finding {
-    let place = Place { address: String::new(), location: Some(Location { file: file.into(), line }) };
+    let place =
+        Place { address: String::new(), location: Some(Location { file: file.into(), line }) };
     Finding::new(&rules::SILENCE_INVALID, place, "It lacks a known id or a reason.")
         .fix(format!("Write \"# {MARKER} ID REASON\"."))
 }

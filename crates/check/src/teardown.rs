@@ -30,7 +30,8 @@ pub fn find(config: &mut Config, stage: &Stage, state: &State) -> Result<Vec<Fin
             break found;
         }
     };
-    let refusals = errors.iter().filter(|it| is_refusal(it) && it.summary.starts_with("Cannot delete"));
+    let refusals =
+        errors.iter().filter(|it| is_refusal(it) && it.summary.starts_with("Cannot delete"));
     let finding = |error: &terrane_hcl::Diagnostic| {
         let words = error.detail.split("\n\n").next().unwrap_or_default();
         Finding::new(&rules::DESTROY_REFUSED, place_of_error(config, error), format!("{}. {words}", error.summary))

@@ -15,7 +15,9 @@ use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
 
 use crate::store::{self, Record, Surroundings, Tx};
-use crate::{ASSUMED, Fact, Object, Options, ServerIdentity, StoreError, assumptions, caller, services};
+use crate::{
+    ASSUMED, Fact, Object, Options, ServerIdentity, StoreError, assumptions, caller, services,
+};
 
 /// The header that carries a request's origin: any text, percent-encoded.
 pub const ORIGIN_HEADER: &str = "x-terrane-origin";
@@ -63,21 +65,25 @@ impl Cloud {
     }
 
     /// Takes the object with this full name to exist, as little as it can be, with the origin
- /// [`ASSUMED`]. False if no object can have the name.
- pub fn assume(&self, name: &str) -> bool {
-   let assumed = self.lock().transact(|connection, around| {
-     let tx = Tx::new(connection, around, Some(ASSUMED)).by(None, true);
-     tx.attempt(|| assumptions::assume(&tx, name))
-   });
-   assumed.unwrap_or(false)
- }
+    /// [`ASSUMED`]. False if no object can have the name.
+    pub fn assume(&self, name: &str) -> bool {
+        let assumed = self.lock().transact(|connection, around| {
+            let tx = Tx::new(connection, around, Some(ASSUMED)).by(None, true);
+            tx.attempt(|| assumptions::assume(&tx, name))
+        });
+        assumed.unwrap_or(false)
+    }
 
- /// Turns off every object's protection from deletion. The error says why that failed.
- pub fn lift_protections(&self) -> std::result::Result<(), String> {
-   self.lock().transact(|connection, around| assumptions::lift_protections(&Tx::new(connection, around, None))).map_err(words)
- }
+    /// Turns off every object's protection from deletion. The error says why that failed.
+    pub fn lift_protections(&self) -> std::result::Result<(), String> {
+        self.lock()
+            .transact(|connection, around| {
+                assumptions::lift_protections(&Tx::new(connection, around, None))
+            })
+            .map_err(words)
+    }
 
- /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
+    /// Answers a request to one of Google's absolute URLs. A refused request changes nothing.
     pub fn handle(&self, request: Request<Vec<u8>>) -> Response<Vec<u8>> {
         self.respond(&request, false)
     }
@@ -201,7 +207,9 @@ pub(crate) fn json_response(body: &Value) -> Response<Vec<u8>> {
     response
 }
 
-fn words(refusal: Refusal) -> String { text(&refusal.into_body(Envelope::Status)["error"]["message"]).to_owned() }
+fn words(refusal: Refusal) -> String {
+    text(&refusal.into_body(Envelope::Status)["error"]["message"]).to_owned()
+}
 
 fn origin(request: &Request<Vec<u8>>) -> Result<Option<String>> {
     let Some(header) = request.headers().get(ORIGIN_HEADER) else { return Ok(None) };

@@ -59,7 +59,7 @@ pub fn insert(
     input: &Value,
 ) -> Result<Record> {
     crate::assumptions::give_way(tx, name)?;
-if tx.rival(name)? {
+    if tx.rival(name)? {
         return Err((kind.duplicate)(&project.shown(kind.api, name)));
     }
     let fields = kind.all_fields();

@@ -9,7 +9,7 @@ pub struct Flag {
     /// What the help calls its value. A flag without one is a switch.
     pub value: Option<&'static str>,
     pub is_optional: bool,
-pub help: &'static str,
+    pub help: &'static str,
 }
 
 pub const fn switch(name: &'static str, help: &'static str) -> Flag {
@@ -21,7 +21,9 @@ pub const fn option(name: &'static str, value: &'static str, help: &'static str)
 }
 
 /// An option whose value may be left out, and is then empty. It takes one only after `=`.
-pub const fn optional(name: &'static str, value: &'static str, help: &'static str) -> Flag { Flag { name, value: Some(value), is_optional: true, help } }
+pub const fn optional(name: &'static str, value: &'static str, help: &'static str) -> Flag {
+    Flag { name, value: Some(value), is_optional: true, help }
+}
 
 #[derive(Default)]
 pub struct Args {
@@ -64,7 +66,7 @@ impl Args {
             let value = match (flag.value, inline) {
                 (None, text) => parse_bool(text.unwrap_or("true")).map(|on| on.to_string()),
                 (Some(_), None) if flag.is_optional => Some(String::new()),
-(Some(_), inline) => inline.map(String::from).or_else(|| words.next()),
+                (Some(_), inline) => inline.map(String::from).or_else(|| words.next()),
             };
             let expected = flag.value.unwrap_or("true or false");
             args.given.push((

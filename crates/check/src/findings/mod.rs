@@ -17,7 +17,8 @@ pub fn all(scene: &Scene) -> Vec<Finding> {
 pub fn unsettled(scene: &Scene, changes: &[Change], found: &[Finding]) -> Vec<Finding> {
     let finding = |change: &Change| {
         let address = change.address.instance.to_string();
-        let is_explained = |it: &Finding| it.place.address == address || it.message.contains(&address);
+        let is_explained =
+            |it: &Finding| it.place.address == address || it.message.contains(&address);
         if found.iter().filter(|it| it.is_error()).any(is_explained) {
             return None;
         }
@@ -33,7 +34,14 @@ pub fn unsettled(scene: &Scene, changes: &[Change], found: &[Finding]) -> Vec<Fi
         };
         let fix = "Write the value as Google keeps it, stop using a value that changes at each run, \
                    or list the argument in ignore_changes.";
-        Some(Finding::new(&rules::NEVER_SETTLES, scene.place(&address), format!("Right after an apply, the next plan {what}.")).fix(fix))
+        Some(
+            Finding::new(
+                &rules::NEVER_SETTLES,
+                scene.place(&address),
+                format!("Right after an apply, the next plan {what}."),
+            )
+            .fix(fix),
+        )
     };
     changes.iter().filter_map(finding).collect()
 }

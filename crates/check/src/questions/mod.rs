@@ -71,10 +71,14 @@ impl Question {
                     .ok_or(format!("{port:?} is not a port such as 443 or 53/udp."))?;
                 Self::Reach { from: from.into(), to: to.into(), port, udp: protocol == "udp" }
             }
-            [who, "do", permission, "on", resource] => {
-                Self::Do { who: who.into(), permission: permission.into(), resource: resource.into() }
+            [who, "do", permission, "on", resource] => Self::Do {
+                who: who.into(),
+                permission: permission.into(),
+                resource: resource.into(),
+            },
+            [nodes, "pull", repository] => {
+                Self::Pull { nodes: nodes.into(), repository: repository.into() }
             }
-            [nodes, "pull", repository] => Self::Pull { nodes: nodes.into(), repository: repository.into() },
             _ => return Err(FORMS.into()),
         })
     }
@@ -82,7 +86,9 @@ impl Question {
     pub(crate) fn answer(&self, scene: &Scene) -> Asked {
         let reply = match self {
             Self::Reach { from, to, port, udp } => reach::answer(scene, from, to, *port, *udp),
-            Self::Do { who, permission, resource } => permission::answer(scene, who, permission, resource),
+            Self::Do { who, permission, resource } => {
+                permission::answer(scene, who, permission, resource)
+            }
             Self::Pull { nodes, repository } => pull::answer(scene, nodes, repository),
         };
         Ok(Reply { question: self.to_string(), ..reply? })
@@ -95,7 +101,9 @@ impl fmt::Display for Question {
             Self::Reach { from, to, port, udp } => {
                 write!(f, "{from} reach {to} {port}{}", if *udp { "/udp" } else { "" })
             }
-            Self::Do { who, permission, resource } => write!(f, "{who} do {permission} on {resource}"),
+            Self::Do { who, permission, resource } => {
+                write!(f, "{who} do {permission} on {resource}")
+            }
             Self::Pull { nodes, repository } => write!(f, "{nodes} pull {repository}"),
         }
     }
@@ -126,7 +134,11 @@ impl Reply {
         let error = &failure.error;
         let words = error.detail.split("\n\n").next().unwrap_or_default();
         let why = format!("the configuration does not apply here. {}. {words}", error.summary);
-        let step = Step { verdict: Verdict::Unknown, why, place: Some(place_of_error(scene.config, error)) };
+        let step = Step {
+            verdict: Verdict::Unknown,
+            why,
+            place: Some(place_of_error(scene.config, error)),
+        };
         Self { question: question.to_string(), ..Self::with(vec![step]) }
     }
 }

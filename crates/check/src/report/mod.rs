@@ -45,8 +45,10 @@ impl Report {
         let all = notices.into_iter().chain(run.warnings.iter().cloned());
         let (skipped, warnings): (Vec<_>, Vec<_>) =
             all.partition(|it| it.summary.to_lowercase().contains("not checked"));
-        let note = |it: &Diagnostic, message| Unchecked { place: place_of_error(config, it), message };
-        let mut unchecked: BTreeSet<_> = skipped.iter().map(|it| note(it, it.detail.clone())).collect();
+        let note =
+            |it: &Diagnostic, message| Unchecked { place: place_of_error(config, it), message };
+        let mut unchecked: BTreeSet<_> =
+            skipped.iter().map(|it| note(it, it.detail.clone())).collect();
         for error in run.failures.iter().filter(|it| it.is_doubtful).map(|it| &it.error) {
             let words = error.detail.split("\n\n").next().unwrap_or_default();
             let why = "It fails here, but perhaps only because of a placeholder or of what is not served.";
@@ -61,7 +63,8 @@ impl Report {
             unchecked.insert(Unchecked { place: Place::default(), message });
         }
         let state = run.store.state();
-        let resources = state.objects.keys().filter(|it| it.instance.resource.mode == Mode::Managed);
+        let resources =
+            state.objects.keys().filter(|it| it.instance.resource.mode == Mode::Managed);
         Self {
             format_version: FORMAT_VERSION,
             resources: resources.count(),
@@ -86,15 +89,27 @@ impl Report {
     pub(crate) fn list_assumptions(&mut self, scene: &Scene, run: &Run) {
         let mut seen = BTreeSet::new();
         let standing = run.assumptions.iter().filter(|it| {
-            scene.estate.get(&it.object).is_none_or(|object| scene.is_assumed(&object.name)) && seen.insert(&it.object)
+            scene.estate.get(&it.object).is_none_or(|object| scene.is_assumed(&object.name))
+                && seen.insert(&it.object)
         });
-        let note = |it: &crate::converge::Assumption| Unchecked { place: scene.place(&it.reader), message: it.object.clone() };
+        let note = |it: &crate::converge::Assumption| Unchecked {
+            place: scene.place(&it.reader),
+            message: it.object.clone(),
+        };
         self.assumed = standing.map(note).collect();
     }
 
     pub(crate) fn conclude(&mut self, config: &Config, mut found: Vec<Finding>) {
         silence::apply(config, &mut found);
-        let key = |it: &Finding| (it.rule.severity, it.place.location.clone(), it.place.address.clone(), it.rule.id, it.message.clone());
+        let key = |it: &Finding| {
+            (
+                it.rule.severity,
+                it.place.location.clone(),
+                it.place.address.clone(),
+                it.rule.id,
+                it.message.clone(),
+            )
+        };
         found.sort_by_cached_key(key);
         found.dedup_by_key(|it| key(it));
         self.findings = found;
@@ -102,6 +117,9 @@ impl Report {
 
     /// The findings of a severity that are not silenced.
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|it| it.rule.severity == severity && it.silenced.is_none()).count()
+        self.findings
+            .iter()
+            .filter(|it| it.rule.severity == severity && it.silenced.is_none())
+            .count()
     }
 }

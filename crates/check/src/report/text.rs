@@ -31,7 +31,12 @@ pub fn text(report: &Report, style: Style) -> String {
 pub fn reply(reply: &Reply, style: Style) -> String {
     let verdict = style.paint(ink(reply.verdict), word(reply.verdict));
     let fix = reply.fix.as_ref().map(|fix| paragraph(2, &format!("Fix: {fix}"), style));
-    format!("Can {}? {verdict}\n{}{}", printable(&reply.question), steps(reply, style), fix.unwrap_or_default())
+    format!(
+        "Can {}? {verdict}\n{}{}",
+        printable(&reply.question),
+        steps(reply, style),
+        fix.unwrap_or_default()
+    )
 }
 
 fn one(finding: &Finding, style: Style) -> String {
@@ -52,7 +57,8 @@ fn one(finding: &Finding, style: Style) -> String {
 
 fn steps(reply: &Reply, style: Style) -> String {
     reply.steps.iter().fold(String::new(), |mut out, step| {
-        let verdict = style.paint(ink(step.verdict), format_args!("{:7}", word(step.verdict))).to_string();
+        let verdict =
+            style.paint(ink(step.verdict), format_args!("{:7}", word(step.verdict))).to_string();
         write!(out, "    {verdict} {}", paragraph(12, &step.why, style).trim_start()).ok();
         if let Some(place) = &step.place {
             writeln!(out, "{:12}{}", "", printable(&place.to_string())).ok();

@@ -48,18 +48,23 @@ fn check(app: &mut App) -> Result<u8> {
     let itar = match app.args.value("profile") {
         None => false,
         Some("itar") => true,
-        Some(other) => return Err(invalid(format!("The only profile is itar, not {other:?}.")).into()),
+        Some(other) => {
+            return Err(invalid(format!("The only profile is itar, not {other:?}.")).into());
+        }
     };
     let mut config = app.load_for_plan(Goal::Converge)?;
     let real = real_state(app, &config)?;
     let expectations = match std::fs::read_to_string(EXPECTATIONS_FILE) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => read.map_err(|error| file_error("read the expectations", EXPECTATIONS_FILE, error))?,
+        read => {
+            read.map_err(|error| file_error("read the expectations", EXPECTATIONS_FILE, error))?
+        }
     };
     let notices = app.ui.take_diagnostics(Diagnostics::new());
     let options = Options { from_state: real.is_some(), itar, expectations, notices };
     let state = real.unwrap_or_default();
-    let mut report = terrane_check::check(&mut config, &|config| stage(app, config, &state), options)?;
+    let mut report =
+        terrane_check::check(&mut config, &|config| stage(app, config, &state), options)?;
     app.ui.settle(std::mem::take(&mut report.warnings))?;
     app.ui.flush(Diagnostics::new());
     app.ui.print(&match app.args.is_on("json") {
@@ -106,7 +111,8 @@ fn stage(app: &App, config: &Config, state: &State) -> Result<Stage> {
     let rehearsal = Rehearsal { caller, ..Rehearsal::on(None) };
     let providers = app.providers_for(config, state, Some(&rehearsal))?;
     rehearsal.load(state, "")?;
-    let cloud = rehearsal.venue.cloud().map_err(|error| file_error("open the cloud", "memory", error))?;
+    let cloud =
+        rehearsal.venue.cloud().map_err(|error| file_error("open the cloud", "memory", error))?;
     // One request at a time, so that the same configuration always gives the same findings.
     let settings = terrane_engine::Settings { parallelism: 1, ..app.settings()? };
     Ok(Stage { cloud: cloud.clone(), providers, settings, state: state.clone() })

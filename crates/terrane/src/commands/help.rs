@@ -17,6 +17,7 @@ pub fn of_commands(commands: &[&Command]) -> String {
 pub fn of_command(command: &Command) -> String {
     let flags = command.all_flags();
     let rows = table(flags.iter().map(|flag| match flag.value {
+        Some(value) if flag.is_optional => (format!("-{}[={value}]", flag.name), flag.help),
         Some(value) => (format!("-{}={value}", flag.name), flag.help),
         None => (format!("-{}", flag.name), flag.help),
     }));

@@ -58,8 +58,8 @@ const COMMANDS: &[&Command] = &[
     &apply::APPLY,
     &apply::DESTROY,
     &check::CHECK,
-&check::CAN,
-&show::SHOW,
+    &check::CAN,
+    &show::SHOW,
     &output::OUTPUT,
     &console::CONSOLE,
     &graph::GRAPH,
@@ -225,15 +225,18 @@ fn rehearsal(command: &Command, args: &Args) -> std::result::Result<Option<Rehea
         ));
     }
     let always = [check::CHECK.name, check::CAN.name].contains(&command.name);
-if !always && !is_rehearsal(args)? {
+    if !always && !is_rehearsal(args)? {
         // Ignoring either would run on the real cloud what was meant for a rehearsal.
         return match ["given", "as"].into_iter().find(|flag| args.value(flag).is_some()) {
             Some(flag) => Err(invalid(format!("-{flag} goes only with -local."))),
             None => Ok(None),
         };
     }
-    let rehearsal =
-        if always || command.name == test::TEST.name { Rehearsal::on(None) } else { Rehearsal::lasting()? };
+    let rehearsal = if always || command.name == test::TEST.name {
+        Rehearsal::on(None)
+    } else {
+        Rehearsal::lasting()?
+    };
     Ok(Some(Rehearsal { caller, ..rehearsal }))
 }
 

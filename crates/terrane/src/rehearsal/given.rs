@@ -35,7 +35,10 @@ impl App {
                 .map_err(|error| file_error("read what is given", given, error))?;
             let (place, state) = match path.is_dir() {
                 true => self.apply_given(rehearsal, &path, &stacks),
-                false => read_state(&path).and_then(|state| { rehearsal.load(&state, GIVEN)?; Ok((path.display().to_string(), Arc::new(state))) }),
+                false => read_state(&path).and_then(|state| {
+                    rehearsal.load(&state, GIVEN)?;
+                    Ok((path.display().to_string(), Arc::new(state)))
+                }),
             }
             .map_err(|mut errors| {
                 let detail = format!("The errors above are in {given}, which -given names.");
@@ -60,7 +63,12 @@ impl App {
             Some(own) => self.given_store(own, dir)?,
             None => Store::in_memory(State::default()),
         };
-        let inner = Rehearsal { caller: None, origin_prefix: GIVEN, stacks: earlier.clone().into(), ..rehearsal.clone() };
+        let inner = Rehearsal {
+            caller: None,
+            origin_prefix: GIVEN,
+            stacks: earlier.clone().into(),
+            ..rehearsal.clone()
+        };
         let place = within(dir, || {
             let config = self.given_config(&values, &files)?;
             let providers = self.providers_for(&config, &store.state(), Some(&inner))?;
@@ -109,9 +117,12 @@ impl App {
 }
 
 impl Rehearsal {
-/// Puts a state's Google objects into the cloud.
-pub fn load(&self, state: &State, origin_prefix: &'static str) -> Result {
-let loading = Embedded { rehearsal: Self { caller: None, origin_prefix, ..self.clone() }, loading: true };
+    /// Puts a state's Google objects into the cloud.
+    pub fn load(&self, state: &State, origin_prefix: &'static str) -> Result {
+        let loading = Embedded {
+            rehearsal: Self { caller: None, origin_prefix, ..self.clone() },
+            loading: true,
+        };
         let stable = Google::new(Arc::new(loading), variable);
         let beta = stable.with(terrane_google::Options { beta: true, ..Default::default() });
         let mut pending = in_order(state);
@@ -136,12 +147,12 @@ let loading = Embedded { rehearsal: Self { caller: None, origin_prefix, ..self.c
                 _ => {}
             }
         }
-}
+    }
 }
 
 pub fn read_state(path: &Path) -> Result<State> {
- let bytes = std::fs::read(path).map_err(|error| file_error("read the state", path, error))?;
- Ok(State::decode(&bytes).map_err(|error| error.in_file(path.display()))?.0)
+    let bytes = std::fs::read(path).map_err(|error| file_error("read the state", path, error))?;
+    Ok(State::decode(&bytes).map_err(|error| error.in_file(path.display()))?.0)
 }
 
 /// Functions and plugins read files relative to the process's folder.

@@ -30,8 +30,8 @@ pub struct Rehearsal {
     /// The IAM member of `-as`.
     pub caller: Option<String>,
     /// What the origin of each request starts with.
-pub origin_prefix: &'static str,
-pub stacks: OnceLock<given::Stacks>,
+    pub origin_prefix: &'static str,
+    pub stacks: OnceLock<given::Stacks>,
 }
 
 impl Rehearsal {
@@ -44,13 +44,21 @@ impl Rehearsal {
 
     /// On the cloud in `dir`, or on one in memory.
     pub fn on(dir: Option<PathBuf>) -> Self {
-        Self { venue: Venue::new(dir).into(), caller: None, origin_prefix: "", stacks: OnceLock::new() }
+        Self {
+            venue: Venue::new(dir).into(),
+            caller: None,
+            origin_prefix: "",
+            stacks: OnceLock::new(),
+        }
     }
 
     /// Tells the cloud which APIs a plan enables, so that they start off.
     pub fn expect(&self, plan: &Plan) {
         // If the cloud cannot be opened, the apply says so.
- if let Ok(cloud) = self.venue.cloud() { terrane_check::expect_enabling(cloud, plan); } }
+        if let Ok(cloud) = self.venue.cloud() {
+            terrane_check::expect_enabling(cloud, plan);
+        }
+    }
 }
 
 pub fn create_dir() -> Result<&'static Path, Diagnostic> {

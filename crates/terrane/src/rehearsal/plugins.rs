@@ -49,7 +49,7 @@ pub fn confine_kubernetes(venue: &Venue, config: &Value) -> Option<Value> {
             .then(|| config.with_entry("host", "https://unknown.invalid".into()));
     };
     let name = url.trim_start_matches("https://").trim_end_matches('/').trim_end_matches(":443");
-    venue.cloud().ok()?.object(name).ok()?.map(|_| config)
+    venue.cloud().ok()?.serves_cluster(name).ok()?.then_some(config)
 }
 
 /// A `google` block without its credentials and endpoints.

@@ -55,10 +55,12 @@ pub struct Embedded {
 impl Transport for Embedded {
     fn send(&self, mut request: http::Request<Vec<u8>>) -> io::Result<http::Response<Vec<u8>>> {
         let Rehearsal { venue, caller, origin_prefix, .. } = &self.rehearsal;
- if let Some(origin) = request.headers_mut().get_mut(ORIGIN_HEADER) {
-   *origin = HeaderValue::from_bytes(&[origin_prefix.as_bytes(), origin.as_bytes()].concat()).map_err(io::Error::other)?;
- }
- if let Some(caller) = caller {
+        if let Some(origin) = request.headers_mut().get_mut(ORIGIN_HEADER) {
+            *origin =
+                HeaderValue::from_bytes(&[origin_prefix.as_bytes(), origin.as_bytes()].concat())
+                    .map_err(io::Error::other)?;
+        }
+        if let Some(caller) = caller {
             let bearer = format!("Bearer {}", terrane_cloud::token_for(caller));
             let bearer = HeaderValue::from_str(&bearer).map_err(io::Error::other)?;
             request.headers_mut().insert(AUTHORIZATION, bearer);
@@ -71,7 +73,10 @@ impl Transport for Embedded {
     fn pause(&self, _: Duration) {}
 
     fn caller(&self) -> String {
-        self.rehearsal.caller.clone().unwrap_or("the default caller, who holds every permission".into())
+        self.rehearsal
+            .caller
+            .clone()
+            .unwrap_or("the default caller, who holds every permission".into())
     }
 }
 

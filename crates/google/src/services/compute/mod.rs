@@ -1,11 +1,11 @@
 //! Compute Engine.
 
-pub mod balancing;
-mod firewall;
-mod generated_name;
 pub mod address;
 pub mod attachment;
+pub mod balancing;
+mod firewall;
 pub mod firewall_policy;
+mod generated_name;
 pub mod nat;
 mod network;
 pub mod peering;
