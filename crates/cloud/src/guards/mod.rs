@@ -4,3 +4,4 @@ pub mod apis;
 pub mod callers;
 pub mod keys;
 pub mod org_policy;
+pub mod topics;

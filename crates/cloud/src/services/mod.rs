@@ -19,6 +19,7 @@ pub mod resource_manager;
 mod secret_manager;
 pub mod service_networking;
 pub mod service_usage;
+mod sql;
 pub mod storage;
 
 use http::{Request, Response};
@@ -50,6 +51,7 @@ pub static APIS: &[&Api] = &[
     &secret_manager::API,
     &service_networking::API,
     &service_usage::API,
+    &sql::API,
     &storage::API,
 ];
 

@@ -24,7 +24,9 @@ mod projects;
 mod protocol;
 mod provenance;
 mod secrets;
+mod sql;
 mod storage;
+mod storage_objects;
 mod store;
 mod subnetworks;
 

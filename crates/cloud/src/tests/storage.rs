@@ -1,125 +1,135 @@
 //! The reasons are those of Google's page "HTTP status and error codes for JSON" for Cloud Storage.
-
-use base64::prelude::{BASE64_STANDARD, Engine};
-use sha2::{Digest, Sha256};
+//! The rules are from the discovery document and the provider, except where a test says otherwise.
 
 use super::*;
 
-const BUCKETS: &str = "https://storage.googleapis.com/storage/v1/b";
-const OBJECTS: &str = "https://storage.googleapis.com/storage/v1/b/states/o";
-const UPLOAD: &str = "POST https://storage.googleapis.com/upload/storage/v1/b/states/o";
-const KMS_KEY: &str = "projects/p/locations/us/keyRings/r/cryptoKeys/k";
+const STORAGE: &str = "https://storage.googleapis.com/storage/v1";
+const CREATE: &str = "POST https://storage.googleapis.com/storage/v1/b?project=acme-app";
 
-fn with_bucket() -> Client {
-    let client = Client::new();
-    client.ok(&format!("POST {BUCKETS}?project=acme-app"), json!({"name": "states"}));
-    client
-}
-
-/// The status, and then the reason of a refusal or else the body.
-fn exchange(client: &Client, line: &str, headers: &[(&str, String)], body: &str) -> String {
-    let (verb, url) = line.split_once(' ').unwrap();
-    let request = http::Request::builder().method(verb).uri(url);
-    let request = headers.iter().fold(request, |request, (name, text)| request.header(*name, text));
-    let reply = client.cloud.handle(request.body(body.into()).unwrap());
-    let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
-    let body = String::from_utf8_lossy(reply.body());
-    let reason = json["error"]["errors"][0]["reason"].as_str();
-    format!("{} {}", reply.status().as_u16(), reason.unwrap_or(&body))
+fn uniform(name: &str) -> Value {
+    json!({"name": name, "iamConfiguration": {"uniformBucketLevelAccess": {"enabled": true}}})
 }
 
 #[test]
 fn buckets_have_rules() {
-    let client = with_bucket();
-    let (create, url) = (format!("POST {BUCKETS}?project=acme-app"), format!("{BUCKETS}/states"));
-    client.refuses(&create, json!({"name": "states"}), "409 conflict: not available");
+    let client = Client::new();
+    let made = client.ok(CREATE, json!({"name": "states"}));
+    assert_has(&made, json!({"location": "US", "locationType": "multi-region", "rpo": "DEFAULT"}));
+    assert_eq!(made["softDeletePolicy"]["retentionDurationSeconds"], "604800");
+    client.refuses(CREATE, json!({"name": "states"}), "409 conflict: not available");
     for name in ["ab", "Upper", "-dash", "a..b", "a/b", "10.0.0.1", "google-x", &"a".repeat(64)] {
-        client.refuses(&create, json!({"name": name}), "400 invalid: bucket name");
+        client.refuses(CREATE, json!({"name": name}), "400 invalid: bucket name");
     }
-    client.refuses(&format!("POST {BUCKETS}"), json!({"name": "other"}), "400 required: project");
-    let patched = client.ok(&format!("PATCH {url}"), json!({"versioning": {"enabled": true}}));
-    assert_has(&patched, json!({"name": "states", "location": "US", "metageneration": "2"}));
-    client.ok(&format!("{UPLOAD}?name=a"), json!({}));
-    client.refuses(&format!("DELETE {url}"), Value::Null, "409 conflict: not empty");
-    assert_eq!(exchange(&client, &format!("DELETE {OBJECTS}/a"), &[], ""), "204 ");
-    client.ok(&format!("DELETE {url}"), Value::Null);
-    client.refuses(&format!("GET {OBJECTS}"), Value::Null, "404 notFound: bucket");
-}
-
-#[test]
-fn a_generation_guards_writes_and_deletes() {
-    let client = with_bucket();
-    let upload = |generation| format!("{UPLOAD}?name=a%2Fb&ifGenerationMatch={generation}");
-    let first = client.ok(&upload("0"), json!({"n": 1}));
-    let first = text(&first["generation"]);
-    client.refuses(&upload("0"), json!({"n": 2}), "412 conditionNotMet: pre-conditions");
-    client.ok(&upload(first), json!({"n": 2}));
-    client.refuses(&upload(first), json!({"n": 3}), "412 conditionNotMet: pre-conditions");
-    let delete = format!("DELETE {OBJECTS}/a%2Fb?ifGenerationMatch={first}");
-    client.refuses(&delete, Value::Null, "412 conditionNotMet: pre-conditions");
-    assert_eq!(client.get(&format!("{OBJECTS}/a%2Fb?alt=media")), json!({"n": 2}));
-    assert_eq!(client.get("https://storage.googleapis.com/states/a/b"), json!({"n": 2}));
-    assert_has(&client.get(&format!("{OBJECTS}/a%2Fb")), json!({"size": "7", "content": null}));
-    client.refuses(&format!("GET {OBJECTS}/a"), Value::Null, "404 notFound: No such object");
-}
-
-#[test]
-fn a_multipart_upload_is_taken_apart_and_checked() {
-    let client = with_bucket();
-    let upload = |metadata: Value, end: &str| {
-        let body = format!("--b\r\nA: b\r\n\r\n{metadata}\r\n--b\r\n\r\n123456789\r\n--b{end}");
-        let headers = [("content-type", "multipart/related; boundary=b".to_owned())];
-        exchange(&client, &format!("{UPLOAD}?uploadType=multipart"), &headers, &body)
-    };
-    assert_eq!(upload(json!({"name": "a"}), ""), "400 badRequest");
-    assert_eq!(upload(json!({}), "--"), "400 required");
-    assert_eq!(upload(json!({"name": "a", "crc32c": "AAAAAA=="}), "--"), "400 invalid");
-    // The check value of CRC-32C, e3069283.
-    assert!(upload(json!({"name": "a", "crc32c": "4waSgw=="}), "--").starts_with("200"));
-    assert_eq!(exchange(&client, &format!("GET {OBJECTS}/a?alt=media"), &[], ""), "200 123456789");
-    let resumable = format!("{UPLOAD}?uploadType=resumable");
-    client.refuses(&resumable, json!({}), "501 notImplemented: resumable");
-}
-
-#[test]
-fn lists_fold_folders_and_come_in_pages() {
-    let client = with_bucket();
-    for name in ["o", "p/a", "p/b.x", "p/b/1", "p/b/2", "p/c", "q"] {
-        client.ok(&format!("{UPLOAD}?name={name}"), json!({}));
-    }
-    let url = format!("{OBJECTS}?prefix=p/&delimiter=/&maxResults=3");
-    let first = client.get(&url);
-    assert_eq!(column(&first["items"], "name"), ["p/a", "p/b.x"]);
-    assert_eq!(first["prefixes"], json!(["p/b/"]));
-    let last = client.get(&format!("{url}&pageToken={}", text(&first["nextPageToken"])));
-    assert_eq!(column(&last["items"], "name"), ["p/c"]);
-    assert_has(&last, json!({"prefixes": null, "nextPageToken": null}));
-    assert_eq!(items(&client.get(OBJECTS)["items"]).len(), 7);
-}
-
-#[test]
-fn content_is_given_only_for_its_key() {
-    let client = with_bucket();
-    let key = |bytes: &[u8]| {
-        vec![
-            ("x-goog-encryption-algorithm", "AES256".to_owned()),
-            ("x-goog-encryption-key", BASE64_STANDARD.encode(bytes)),
-            ("x-goog-encryption-key-sha256", BASE64_STANDARD.encode(Sha256::digest(bytes))),
-        ]
-    };
-    exchange(&client, &format!("{UPLOAD}?name=supplied"), &key(&[1; 32]), "secret");
-    let managed = client.ok(&format!("{UPLOAD}?name=managed&kmsKeyName={KMS_KEY}"), json!({}));
-    assert_eq!(managed["kmsKeyName"], format!("{KMS_KEY}/cryptoKeyVersions/1"));
-    for (name, headers, expected) in [
-        ("supplied", key(&[1; 32]), "200 secret"),
-        ("supplied", key(&[2; 32]), "400 customerEncryptionKeyIsIncorrect"),
-        ("supplied", key(&[1; 16]), "400 customerEncryptionKeyFormatIsInvalid"),
-        ("supplied", key(&[1; 32])[..2].to_vec(), "400 customerEncryptionKeySha256IsInvalid"),
-        ("supplied", Vec::new(), "400 resourceIsEncryptedWithCustomerEncryptionKey"),
-        ("managed", key(&[1; 32]), "400 resourceNotEncryptedWithCustomerEncryptionKey"),
-        ("managed", Vec::new(), "200 {}"),
+    client.refuses(&format!("POST {STORAGE}/b"), json!({"name": "other"}), "400 required: project");
+    let rule = |action, condition| json!({"rule": [{"action": action, "condition": condition}]});
+    for (body, words) in [
+        (json!({"location": "us-central1-a"}), "location constraint"),
+        (json!({"customPlacementConfig": {"dataLocations": ["US-EAST1"]}}), "two regions"),
+        (json!({"storageClass": "REGIONAL"}), "combination"),
+        (json!({"rpo": "ASYNC_TURBO"}), "dual-region"),
+        (json!({"lifecycle": rule(json!({"type": "Delete"}), json!({}))}), "one condition"),
+        (json!({"autoclass": {"enabled": true}, "storageClass": "ARCHIVE"}), "Autoclass"),
+        (json!({"softDeletePolicy": {"retentionDurationSeconds": 60}}), "7 to 90 days"),
+        (json!({"hierarchicalNamespace": {"enabled": true}}), "uniform"),
     ] {
-        let line = format!("GET {OBJECTS}/{name}?alt=media");
-        assert_eq!(exchange(&client, &line, &headers, ""), expected);
+        client.refuses(
+            CREATE,
+            with(json!({"name": "other"}), body),
+            &format!("400 invalid: {words}"),
+        );
     }
+    client.ok(&format!("POST {STORAGE}/b?project=acme-web"), json!({"name": "theirs"}));
+    assert_eq!(column(&client.get(&CREATE[5..])["items"], "name"), ["states"]);
+}
+
+#[test]
+fn a_locked_retention_policy_only_grows() {
+    let client = Client::new();
+    let period = |seconds| json!({"retentionPolicy": {"retentionPeriod": seconds}});
+    client.ok(CREATE, with(uniform("records"), period(60)));
+    let lock =
+        |n| format!("POST {STORAGE}/b/records/lockRetentionPolicy?ifMetagenerationMatch={n}");
+    client.refuses(&lock(2), Value::Null, "412 conditionNotMet: pre-conditions");
+    client.ok(&lock(1), Value::Null);
+    let patch = format!("PATCH {STORAGE}/b/records");
+    client.refuses(&patch, period(59), "403 forbidden: locked");
+    client.refuses(&patch, json!({"retentionPolicy": null}), "403 forbidden: locked");
+    assert_eq!(client.ok(&patch, period(61))["retentionPolicy"]["isLocked"], true);
+}
+
+/// The wordings are from ollionorg/gcp-landing-zone pull 59 and googleapis/google-cloud-go issue 1787.
+#[test]
+fn a_default_key_must_be_near_and_granted() {
+    let client = Client::new();
+    let granted = client.create_key("europe", "gs-project-accounts");
+    let other = client.create_key("us", "compute-system");
+    let bucket = |location: &str, key: &str| json!({"name": "records", "location": location, "encryption": {"defaultKmsKeyName": key}});
+    for (location, key, expected) in [
+        ("US", &*granted, "400 invalid: Cloud KMS region 'europe'"),
+        ("US", &other, "403 forbidden: Permission denied on Cloud KMS key"),
+        ("US", &format!("{other}-absent"), "403 forbidden: does not exist"),
+        ("US", "data", "400 invalid: malformed"),
+    ] {
+        client.refuses(CREATE, bucket(location, key), expected);
+    }
+    client.ok(CREATE, bucket("EU", &granted));
+}
+
+#[test]
+fn a_policy_starts_with_the_project_and_heeds_the_bucket() {
+    let client = Client::new();
+    let closed =
+        json!({"name": "closed", "iamConfiguration": {"publicAccessPrevention": "enforced"}});
+    client.ok(CREATE, closed);
+    client.ok(CREATE, uniform("open"));
+    let policy = client.get(&format!("{STORAGE}/b/closed/iam"));
+    let roles = ["roles/storage.legacyBucketOwner", "roles/storage.legacyBucketReader"];
+    assert_eq!(column(&policy["bindings"], "role"), roles);
+    let grant = |more| {
+        let binding =
+            json!({"role": "roles/storage.objectViewer", "members": ["user:a@example.com"]});
+        json!({"version": 3, "bindings": [with(binding, more)]})
+    };
+    let conditional = grant(json!({"condition": {"title": "t", "expression": "true"}}));
+    for (policy, expected) in [
+        (grant(json!({"members": ["allUsers"]})), "412 conditionNotMet: public access prevention"),
+        (conditional.clone(), "412 conditionNotMet: uniform"),
+        (grant(json!({"role": "roles/viewer"})), "400 invalid: not supported"),
+        (with(grant(json!({})), json!({"etag": "AAAA"})), "412 conditionNotMet: pre-conditions"),
+    ] {
+        client.refuses(&format!("PUT {STORAGE}/b/closed/iam"), policy, expected);
+    }
+    client.ok(&format!("PUT {STORAGE}/b/open/iam"), conditional);
+    let off = json!({"iamConfiguration": {"uniformBucketLevelAccess": {"enabled": false}}});
+    client.refuses(&format!("PATCH {STORAGE}/b/open"), off, "400 invalid: conditions");
+}
+
+/// From Google's list of regional endpoints for the ITAR control package.
+#[test]
+fn a_regional_endpoint_serves_its_own_buckets() {
+    let client = Client::new();
+    let at = |region| format!("https://storage.{region}.rep.googleapis.com/storage/v1/b");
+    let (create, body) = (
+        |region| format!("POST {}?project=acme-app", at(region)),
+        json!({"name": "near", "location": "US-EAST1"}),
+    );
+    client.refuses(&create("us-west1"), body.clone(), "400 invalid: endpoint");
+    client.ok(&create("us-east1"), body);
+    client.get(&format!("{}/near/o", at("us-east1")));
+    client.refuses(&format!("GET {}/near/o", at("us-west1")), Value::Null, "400 invalid: endpoint");
+}
+
+#[test]
+fn an_hmac_key_needs_an_account_and_goes_only_when_inactive() {
+    let client = Client::new();
+    let keys = format!("{STORAGE}/projects/acme-app/hmacKeys");
+    let create = format!("POST {keys}?serviceAccountEmail={EMAIL}");
+    client.refuses(&create, Value::Null, "404 notFound: Service Account");
+    client.create_account("worker");
+    let made = client.ok(&create, Value::Null);
+    let key = format!("{keys}/{}", text(&made["metadata"]["accessId"]));
+    assert_eq!(text(&made["secret"]).len(), 40);
+    client.refuses(&format!("DELETE {key}"), Value::Null, "400 invalid: ACTIVE");
+    client.ok(&format!("PUT {key}"), json!({"state": "INACTIVE"}));
+    client.ok(&format!("DELETE {key}"), Value::Null);
 }

@@ -39,7 +39,14 @@ const DIFFERENT: &[(&str, &str, &str)] = &[
 fn world() -> World {
     let provider =
         json!({ "project": PROJECT, "region": "us-central1", "default_labels": { "env": "test" } });
-    World::with(provider, Options::default())
+    let world = World::with(provider, Options::default());
+    // The recording names a topic that it does not make.
+    let topic = format!("https://pubsub.googleapis.com/v1/projects/{PROJECT}/topics/events");
+    world.meddle("PUT", &topic, json!({}));
+    let publishers = json!({ "role": "roles/pubsub.publisher", "members": ["allUsers"] });
+    let policy = json!({ "policy": { "bindings": [publishers] } });
+    world.meddle("POST", &format!("{topic}:setIamPolicy"), policy);
+    world
 }
 
 fn steps() -> impl Iterator<Item = Json> {

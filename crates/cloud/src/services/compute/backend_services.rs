@@ -19,7 +19,7 @@ use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};
 use crate::schema::Type::{self, AnyLink, Fraction, Ignored, Int, Known, Link, List};
 use crate::schema::{Field, field};
-use crate::services::storage::buckets::BUCKET;
+use crate::services::storage::BUCKET;
 use crate::store::View;
 
 static GROUPS: [&Kind; 5] = [

@@ -7,13 +7,14 @@ use serde_json::Value;
 use super::{API, ETAG, versions};
 use crate::call::Call;
 use crate::formats::{DURATION, TIME, is_word};
+use crate::guards::{keys, org_policy, topics};
 use crate::kind::{Draft, Kind, Method, duration, entries, items, text, unset};
 use crate::listing::LIST;
 use crate::policy::{GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MASKED_PATCH};
-use crate::schema::Type::{Checked, Choice, Ignored, Int, List, Map, Object, Text};
-use crate::schema::{Field, UNLIMITED, field};
+use crate::schema::Type::{Checked, Ignored, Int, Known, List, Map, Object};
+use crate::schema::field;
 use crate::services::locations::Region;
 use crate::store::View;
 
@@ -24,21 +25,20 @@ const MAX_ANNOTATION_BYTES: usize = 16 * 1024;
 
 pub static SECRET: Kind = Kind {
     fields: &[
-        field("replication", Object(REPLICATION)).required(),
-        field("annotations", Map(&Text, UNLIMITED)),
+        field("replication", Known).required(),
+        field("replication.userManaged.replicas", Known).required(),
+        field("replication.userManaged.replicas.location", Checked(region)).required(),
         field("topics", List(&Object(&[field("name", Checked(topic)).required()]), 10)),
         field("expireTime", TIME),
         field("ttl", DURATION),
-        field("rotation", Object(ROTATION)),
+        field("rotation.nextRotationTime", TIME),
+        field("rotation.rotationPeriod", DURATION),
         field("versionAliases", Map(&Int(1, i64::MAX), 50)),
         field("versionDestroyTtl", DURATION),
-        field("secretType", Choice(SECRET_TYPES)).fixed(),
-        field("customerManagedEncryption", Object(ENCRYPTION)),
+        field("secretType", Known).fixed(),
         field("tags", Ignored),
         field("name", Ignored),
-        field("createTime", Ignored),
         field("etag", Ignored),
-        field("policyMember", Ignored),
     ],
     methods: &[
         CREATE,
@@ -46,7 +46,8 @@ pub static SECRET: Kind = Kind {
         LIST,
         MASKED_PATCH,
         DELETE,
-        Method::object(Verb::POST, ":addVersion", versions::add),
+        Method::object(Verb::POST, ":addVersion", versions::add)
+            .needs("secretmanager.versions.add"),
         GET_POLICY,
         SET_POLICY,
     ],
@@ -58,33 +59,6 @@ pub static SECRET: Kind = Kind {
     ..Kind::new(&API, "Secret", "projects/*/secrets")
 };
 
-static REPLICATION: &[Field] = &[
-    field("automatic", Object(&[field("customerManagedEncryption", Object(ENCRYPTION))])),
-    field(
-        "userManaged",
-        Object(&[field("replicas", List(&Object(REPLICA), UNLIMITED)).required()]),
-    ),
-];
-static REPLICA: &[Field] = &[
-    field("location", Checked(|s| Region::named(s).map(drop).ok_or("Unknown location.")))
-        .required(),
-    field("customerManagedEncryption", Object(ENCRYPTION)),
-];
-static ENCRYPTION: &[Field] = &[field("kmsKeyName", Text).required()];
-static ROTATION: &[Field] = &[
-    field("nextRotationTime", TIME),
-    field("rotationPeriod", DURATION),
-    field("managedRotationStatus", Ignored),
-];
-static SECRET_TYPES: &[&str] = &[
-    "SECRET_TYPE_UNSPECIFIED",
-    "CLOUD_SQL_DB_CREDENTIALS",
-    "ACCESS_KEY",
-    "CERTIFICATE",
-    "OTHER_DB_CREDENTIALS",
-    "OTHER",
-];
-
 fn identify(_: &View, call: &Call) -> Result<String> {
     let id = call.parameter("secretId").or(call.parameter("secret_id")).unwrap_or_default();
     if !is_word(id, 255, "-_") {
@@ -92,6 +66,10 @@ fn identify(_: &View, call: &Call) -> Result<String> {
         return Err(Refusal::invalid(why));
     }
     Ok(id.to_owned())
+}
+
+fn region(name: &str) -> std::result::Result<(), &'static str> {
+    Region::named(name).map(drop).ok_or("Unknown location.")
 }
 
 fn topic(name: &str) -> std::result::Result<(), &'static str> {
@@ -108,13 +86,44 @@ fn rules(view: &View, draft: &mut Draft) -> Result<()> {
     if delay.is_some_and(|delay| !(DAY..=DAY * 1000).contains(&delay)) {
         return draft.refuse("versionDestroyTtl", "Must be from 1 to 1000 days.");
     }
-    settle_aliases(view, draft)
+    check_aliases(view, draft)?;
+    check_surroundings(view, draft)
+}
+
+/// The location of each replica, and its key.
+fn replicas(secret: &Value) -> Vec<(&str, &str)> {
+    let replication = &secret["replication"];
+    let automatic = replication.get("automatic").into_iter();
+    let replicas = automatic.chain(items(&replication["userManaged"]["replicas"]));
+    (replicas.map(|replica| {
+        let location = replica["location"].as_str().unwrap_or("global");
+        (location, text(&replica["customerManagedEncryption"]["kmsKeyName"]))
+    }))
+    .collect()
+}
+
+/// Checks the locations, keys and topics that are new to the secret.
+fn check_surroundings(view: &View, draft: &Draft) -> Result<()> {
+    let old = draft.old.unwrap_or(&Value::Null);
+    let known = replicas(old);
+    for (location, key) in replicas(&draft.body).into_iter().filter(|new| !known.contains(new)) {
+        if draft.old.is_none() {
+            org_policy::require_location(view, draft.project, location)?;
+        }
+        keys::require_usable(view, draft.project, API.host, key, location)?;
+    }
+    for topic in items(&draft.body["topics"]).iter().filter(|t| !items(&old["topics"]).contains(t))
+    {
+        if let Some(why) = topics::obstacle(view, draft.project, API.host, text(&topic["name"]))? {
+            return Err(Refusal::precondition(why));
+        }
+    }
+    Ok(())
 }
 
 fn check_replication(draft: &Draft) -> Result<()> {
     fn locations(secret: &Value) -> BTreeSet<&str> {
-        let replicas = items(&secret["replication"]["userManaged"]["replicas"]);
-        replicas.iter().map(|replica| text(&replica["location"])).collect()
+        replicas(secret).into_iter().map(|(location, _)| location).collect()
     }
     let replication = &draft.body["replication"];
     if replication["automatic"].is_null() == replication["userManaged"].is_null() {
@@ -186,13 +195,8 @@ fn check_rotation(now: Timestamp, draft: &Draft) -> Result<()> {
     draft.refuse("rotation", why)
 }
 
-fn settle_aliases(view: &View, draft: &mut Draft) -> Result<()> {
-    let aliases = draft.body.get_mut("versionAliases").and_then(Value::as_object_mut);
-    for (alias, version) in aliases.into_iter().flatten() {
-        // JSON carries 64-bit integers as text.
-        if version.is_number() {
-            *version = version.to_string().into();
-        }
+fn check_aliases(view: &View, draft: &Draft) -> Result<()> {
+    for (alias, version) in entries(&draft.body["versionAliases"]) {
         let refuse = |why| Err(Refusal::field(format!("versionAliases.{alias}"), version, why));
         if !is_word(alias, 63, "-_")
             || !alias.starts_with(char::is_alphabetic)

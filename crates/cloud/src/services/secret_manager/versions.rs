@@ -1,14 +1,14 @@
-use base64::Engine;
-use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method as Verb;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::secrets::SECRET;
 use super::{API, ETAG};
-use crate::call::Call;
-use crate::kind::duration;
-use crate::kind::{Draft, Kind, Method, last_segment, text, unset};
+use crate::call::{Call, Project};
+use crate::formats::bytes;
+use crate::guards::keys;
+use crate::kind::{Draft, Kind, Method, duration, int, last_segment, text, unset};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
@@ -17,6 +17,9 @@ use crate::schema::{Field, Reader, field};
 use crate::store::{Tx, View};
 
 const MAX_PAYLOAD_BYTES: usize = 64 * 1024;
+/// The field of a secret that holds the highest number among its loaded versions, which come in
+/// no order.
+const HIGHEST_LOADED: &str = "_highestLoaded";
 
 pub static VERSION: Kind = Kind {
     parent: Some(&SECRET),
@@ -48,38 +51,50 @@ static ADD_REQUEST: &[Field] = &[field(
 fn locate(view: &View, call: &Call) -> Result<String> {
     let secret = call.parent(view)?.map(|secret| secret.body).unwrap_or_default();
     if call.id == "latest" {
-        let secret = text(&secret["name"]);
-        let none =
-            || Refusal::not_found(format!("Secret [{secret}] not found or has no versions."));
-        return view.newest(&call.collection)?.ok_or_else(none);
+        let shown = text(&secret["name"]);
+        let none = || Refusal::not_found(format!("Secret [{shown}] not found or has no versions."));
+        let newest = view.newest(&call.collection)?.ok_or_else(none)?;
+        let number = last_segment(&newest).parse().ok().max(int(&secret[HIGHEST_LOADED]));
+        return Ok(format!("{}/{}", call.collection, number.unwrap_or_default()));
     }
     let id = secret["versionAliases"][&call.id].as_str().unwrap_or(&call.id);
     Ok(format!("{}/{id}", call.collection))
 }
 
 pub fn add(tx: &Tx, call: &Call) -> Result<Value> {
-    let secret = call.target(tx)?;
-    let project = &call.project;
-    let request = Reader { view: tx, api: &API, project }.object(ADD_REQUEST, &call.body, "")?;
+    let (mut secret, project, mut request) = (call.target(tx)?, &call.project, call.body.clone());
+    // A load describes the version beside its payload.
+    let loaded =
+        tx.is_loading().then(|| unset(&mut request, "version")).flatten().unwrap_or_default();
+    let request = Reader { view: tx, api: &API, project }.object(ADD_REQUEST, &request, "")?;
     let mut body = json!({
         "state": "ENABLED",
-        "replicationStatus": replication_status(&secret.body["replication"]),
-        "payload": payload(&request["payload"])?,
+        "replicationStatus": replication_status(tx, project, &secret.body["replication"])?,
+        "payload": payload(tx, &request["payload"])?,
     });
     if !request["payload"]["dataCrc32c"].is_null() {
         body["clientSpecifiedPayloadChecksum"] = true.into();
     }
     let collection = format!("{}/versions", secret.name);
-    let name = format!("{collection}/{}", count(tx, &collection)? + 1);
+    let last = count(tx, &collection)?.max(int(&secret.body[HIGHEST_LOADED]).unwrap_or_default());
+    let given = last_segment(text(&loaded["name"])).parse::<u32>().ok().map(i64::from);
+    if let Some(given) = given {
+        secret.body[HIGHEST_LOADED] = given.max(last).into();
+        secret = resource::put(tx, &SECRET, &secret.name, None, secret.body)?;
+    }
+    let name = format!("{collection}/{}", given.unwrap_or(last + 1));
     let owner = Some(secret.name.as_str());
     let mut draft = Draft { kind: &VERSION, project, name: &name, owner, body, old: None };
     (API.stamp)(tx, &mut draft);
+    if let Some(time) = loaded["createTime"].as_str() {
+        draft.body["createTime"] = time.into();
+    }
     Ok(VERSION.show(tx, resource::save(tx, draft)?)?)
 }
 
 /// Versions are never deleted singly, so the number of the newest is their count. Numbering a
 /// version does not rely on the one before it, so this reads past the view.
-fn count(tx: &Tx, collection: &str) -> Result<u64> {
+fn count(tx: &Tx, collection: &str) -> Result<i64> {
     let mut count = 0;
     tx.scan(collection, true, "", |_, newest| {
         count = last_segment(&newest.name).parse().unwrap_or_default();
@@ -88,14 +103,10 @@ fn count(tx: &Tx, collection: &str) -> Result<u64> {
     Ok(count)
 }
 
-fn payload(given: &Value) -> Result<Value> {
-    // Google reads either alphabet of base64, padded or not.
-    let standard = text(&given["data"]).trim_end_matches('=').replace('-', "+").replace('_', "/");
-    let data = (BASE64_STANDARD_NO_PAD.decode(standard)).map_err(|_| {
-        Refusal::invalid("Invalid value at 'payload.data'. Base64 decoding failed.")
-    })?;
+fn payload(view: &View, given: &Value) -> Result<Value> {
+    let data = bytes("payload.data", &given["data"])?;
     let checksum = crc32c::crc32c(&data);
-    let why = if data.is_empty() {
+    let why = if data.is_empty() && !view.is_loading() {
         "Field [payload] is required."
     } else if data.len() > MAX_PAYLOAD_BYTES {
         "The secret payload must be no larger than 64 KiB."
@@ -109,19 +120,24 @@ fn payload(given: &Value) -> Result<Value> {
     Err(Refusal::invalid(why))
 }
 
-/// The secret's replication, with a version of each key in place of the key.
-fn replication_status(replication: &Value) -> Value {
+/// The secret's replication, with the version of each key in place of the key, which must work.
+fn replication_status(view: &View, project: &Project, replication: &Value) -> Result<Value> {
+    let inner = |value| replication_status(view, project, value);
     match replication {
-        Value::Array(replicas) => replicas.iter().map(replication_status).collect(),
+        Value::Array(replicas) => replicas.iter().map(inner).collect(),
         Value::Object(fields) => (fields.iter())
             .map(|(name, value)| match name.as_str() {
                 "kmsKeyName" => {
-                    ("kmsKeyVersionName", format!("{}/cryptoKeyVersions/1", text(value)).into())
+                    keys::require_working(view, project, API.host, text(value), "")?;
+                    Ok((
+                        "kmsKeyVersionName",
+                        keys::version_used(view, project, text(value))?.into(),
+                    ))
                 }
-                name => (name, replication_status(value)),
+                name => Ok((name, inner(value)?)),
             })
             .collect(),
-        other => other.clone(),
+        other => Ok(other.clone()),
     }
 }
 

@@ -4,31 +4,59 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::ObjectCall;
+use super::{API, ObjectCall};
+use crate::guards::keys;
+use crate::kind::{Draft, text};
 use crate::refusal::{Refusal, Result};
-use crate::router::matches;
+use crate::store::View;
 
 const ALGORITHM: &str = "AES256";
 const KEY_BYTES: usize = 32;
 
-pub fn note_key(call: &ObjectCall, bucket: &Value, object: &mut Value) -> Result<()> {
-    let named = call.parameter("kmsKeyName");
-    if let Some(hash) = supplied_key_hash(call)? {
-        if named.is_some() {
+fn default_key(bucket: &Value) -> &str {
+    text(&bucket["encryption"]["defaultKmsKeyName"])
+}
+
+pub fn check_default_key(view: &View, bucket: &Draft) -> Result<()> {
+    let key = default_key(&bucket.body);
+    if bucket.old.is_some_and(|old| default_key(old) == key) {
+        return Ok(());
+    }
+    keys::require_usable(view, bucket.project, API.host, key, text(&bucket.body["location"]))
+}
+
+/// Checks and records how a new object is protected. `named` is the key that the request names.
+pub fn note_key(view: &View, call: &ObjectCall, named: &str, object: &mut Value) -> Result<()> {
+    let (bucket, supplied) = (&call.bucket.body, supplied_key_hash(call)?);
+    let (manager, key) = match (&supplied, named, default_key(bucket)) {
+        (Some(_), "", _) => ("customerSupplied", ""),
+        (Some(_), ..) => {
             return refuse("invalid", "An object takes a supplied key or a KMS key, not both.");
         }
+        (None, "", "") => ("googleManaged", ""),
+        (None, "", key) | (None, key, _) => ("customerManaged", key),
+    };
+    let enforcement = &bucket["encryption"][format!("{manager}EncryptionEnforcementConfig")];
+    if enforcement["restrictionMode"] == "FullyRestricted" && view.is_guarded() {
+        let why = format!("The bucket does not allow {manager} encryption for new objects.");
+        return Err(Refusal::condition_not_met(why));
+    }
+    if !call.project.id.is_empty() {
+        keys::require_usable(view, &call.project, API.host, key, text(&bucket["location"]))?;
+    }
+    if let Some(hash) = supplied {
         object["customerEncryption"] = json!({"encryptionAlgorithm": ALGORITHM, "keySha256": hash});
-    } else if let Some(key) = named.or(bucket["encryption"]["defaultKmsKeyName"].as_str()) {
-        if !matches("projects/*/locations/*/keyRings/*/cryptoKeys", true, key) {
-            return refuse("invalid", "The Cloud KMS key name is malformed.");
-        }
-        object["kmsKeyName"] = format!("{key}/cryptoKeyVersions/1").into();
+    } else if !key.is_empty() {
+        object["kmsKeyName"] = keys::version_used(view, &call.project, key)?.into();
     }
     Ok(())
 }
 
-/// The content is given only for the key that it was written with, if that was supplied.
-pub fn check_key(call: &ObjectCall, object: &Value) -> Result<()> {
+/// The content is given only for the key that it was written with, and while that key works.
+pub fn check_key(view: &View, call: &ObjectCall, object: &Value) -> Result<()> {
+    if !call.project.id.is_empty() {
+        keys::require_working(view, &call.project, API.host, text(&object["kmsKeyName"]), "")?;
+    }
     match (object["customerEncryption"]["keySha256"].as_str(), supplied_key_hash(call)?) {
         (Some(_), None) => refuse(
             "resourceIsEncryptedWithCustomerEncryptionKey",

@@ -1,71 +1,149 @@
-//! Writing an object in one request.
+//! Writing an object, from a request or from another object.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use http::Response;
+use md5::{Digest, Md5};
 use serde_json::{Value, json};
 
-use super::objects::{OBJECT, check_generation, full_name};
-use super::{ObjectCall, encryption};
+use super::buckets::CLASSES;
+use super::route::Reply;
+use super::{ObjectCall, encryption, invalid, objects, resumable};
 use crate::cloud::json_response;
+use crate::formats::bytes;
+use crate::kind::{or_default, text};
 use crate::refusal::{Refusal, Result};
-use crate::resource;
-use crate::store::{Record, Tx};
+use crate::store::Tx;
+use crate::{router, update};
 
-const MAX_UPLOAD_BYTES: usize = 64 << 20;
+const MAX_OBJECT_BYTES: usize = 64 << 20;
 const MAX_NAME_BYTES: usize = 1024;
 
-pub fn insert(tx: &Tx, call: &ObjectCall, bucket: &Record) -> Result<Response<Vec<u8>>> {
-    if call.body.len() > MAX_UPLOAD_BYTES {
-        let why = format!("The embedded cloud takes uploads of up to {MAX_UPLOAD_BYTES} bytes.");
-        return Err(Refusal::too_large(why));
-    }
+pub fn insert(tx: &Tx, call: &ObjectCall) -> Reply {
     let (given, content) = match call.parameter("uploadType").unwrap_or("media") {
-        "media" => (json!({"contentType": call.header("content-type")}), call.body),
+        "media" => (json!({"contentType": call.header("content-type")}), &call.request.body()[..]),
         "multipart" => multipart(call).ok_or_else(|| {
             Refusal::invalid("The body must have two parts: JSON metadata, then the content.")
         })?,
-        other => return Err(Refusal::unimplemented(format!("uploads of the type '{other}'"))),
+        "resumable" => return resumable::start(tx, call),
+        other => return invalid(format!("'{other}' is not a type of upload.")),
     };
-    let name = (call.parameter("name").or(given["name"].as_str()))
+    Ok(json_response(&write(tx, call, &given, content)?))
+}
+
+pub fn check_size(size: usize) -> Result<()> {
+    if size > MAX_OBJECT_BYTES {
+        let why = format!("The embedded cloud takes uploads of up to {MAX_OBJECT_BYTES} bytes.");
+        return Err(Refusal::too_large(why));
+    }
+    Ok(())
+}
+
+/// The name of the object to write, if the caller may write it.
+pub fn permitted_name<'a>(tx: &Tx, call: &'a ObjectCall, given: &'a Value) -> Result<&'a str> {
+    let in_path = Some(call.object.as_str()).filter(|name| !name.is_empty());
+    let name = (in_path.or(call.parameter("name")).or(given["name"].as_str()))
         .ok_or_else(|| Refusal::invalid("Required parameter: name").reason("required"))?;
     if name.len() > MAX_NAME_BYTES || matches!(name, "" | "." | "..") || name.contains(['\r', '\n'])
     {
-        return Err(Refusal::invalid("The specified object name is not valid.").reason("invalid"));
+        return invalid("The specified object name is not valid.");
     }
-    let checksum = BASE64_STANDARD.encode(crc32c::crc32c(content).to_be_bytes());
-    if given["crc32c"].as_str().is_some_and(|given| given != checksum) {
-        let why = "The provided CRC32C does not match the uploaded data.";
-        return Err(Refusal::invalid(why).reason("invalid"));
+    call.require(tx, "create", name)?;
+    Ok(name)
+}
+
+/// Makes `content` the live version of an object, and gives its metadata.
+pub fn write(tx: &Tx, call: &ObjectCall, given: &Value, content: &[u8]) -> Result<Value> {
+    check_size(content.len())?;
+    let (name, bucket) = (permitted_name(tx, call, given)?, &call.bucket.body);
+    let class = given["storageClass"].as_str().unwrap_or(text(&bucket["storageClass"]));
+    if !CLASSES.contains(&class) {
+        return invalid(format!("'{class}' is not a storage class."));
     }
-    let full_name = full_name(bucket, name);
-    check_generation(call, tx.peek(&full_name)?.as_ref())?;
     let mut object = json!({
         "kind": "storage#object",
-        "bucket": bucket.body["name"],
+        "bucket": bucket["name"],
         "name": name,
         // Generations are unique, and positive as signed numbers, but in no order.
         "generation": (tx.next_id() % i64::MAX as u64 + 1).to_string(),
-        "metageneration": "1",
-        "contentType": given["contentType"].as_str().unwrap_or("application/octet-stream"),
-        "storageClass": bucket.body["storageClass"],
+        "storageClass": class,
         "size": content.len().to_string(),
-        "crc32c": checksum,
+        "crc32c": BASE64_STANDARD.encode(crc32c::crc32c(content).to_be_bytes()),
+        "md5Hash": BASE64_STANDARD.encode(Md5::digest(content)),
         "timeCreated": tx.timestamp(),
-        "updated": tx.timestamp(),
+        "timeStorageClassUpdated": tx.timestamp(),
         "content": BASE64_STANDARD.encode(content),
     });
-    encryption::note_key(call, &bucket.body, &mut object)?;
-    Ok(json_response(&OBJECT.show(tx, resource::put(tx, &OBJECT, &full_name, None, object)?)?))
+    update::merge(&mut object, objects::read_metadata(tx, call, given)?);
+    for field in ["crc32c", "md5Hash", "generation"] {
+        match given[field].as_str() {
+            // A load may know an object's checksums and not its content.
+            Some(known) if tx.is_loading() => object[field] = known.into(),
+            Some(claimed) if field != "generation" && object[field] != claimed => {
+                return invalid(format!("The provided {field} does not match the uploaded data."));
+            }
+            _ => {}
+        }
+    }
+    if bucket["defaultEventBasedHold"] == true && !tx.is_loading() {
+        or_default(&mut object["eventBasedHold"], true);
+    }
+    let key = call.parameter("kmsKeyName").or(call.parameter("destinationKmsKeyName"));
+    encryption::note_key(tx, call, key.unwrap_or(text(&given["kmsKeyName"])), &mut object)?;
+
+    let live = tx.peek(&call.name_of(name))?;
+    objects::check_preconditions(call, live.as_ref())?;
+    if let Some(live) = live {
+        call.require(tx, "delete", name)?;
+        objects::retire(tx, call, live, true)?;
+    }
+    objects::save(tx, call, &call.name_of(name), object)
+}
+
+/// Answers `copyTo`, or with `is_rewrite` answers `rewriteTo`, which always takes one step.
+pub fn copy(tx: &Tx, mut source: ObjectCall, target: &ObjectCall, is_rewrite: bool) -> Reply {
+    // The parameters that are about the source say so in their names.
+    let about_source = |(name, value): (String, String)| match name.as_str() {
+        "sourceGeneration" => Some(("generation".to_owned(), value)),
+        _ => Some((format!("if{}", name.strip_prefix("ifSource")?), value)),
+    };
+    source.query = source.query.into_iter().filter_map(about_source).collect();
+    let original = objects::target(tx, &source, "get")?.body;
+    encryption::check_key(tx, &source, &original)?;
+    let mut given = objects::read_metadata(tx, &source, &original)?;
+    let unprotected = json!({"retention": null, "temporaryHold": null, "eventBasedHold": null});
+    update::merge(&mut given, unprotected);
+    update::merge(&mut given, router::parse_body(target.request.body())?);
+    let object = write(tx, target, &given, &bytes("content", &original["content"])?)?;
+    Ok(json_response(&match is_rewrite {
+        false => object,
+        true => json!({
+            "kind": "storage#rewriteResponse",
+            "done": true,
+            "objectSize": object["size"],
+            "totalBytesRewritten": object["size"],
+            "resource": object,
+        }),
+    }))
 }
 
 /// The metadata and the content of a `multipart/related` body.
 fn multipart<'a>(call: &ObjectCall<'a>) -> Option<(Value, &'a [u8])> {
     let (_, boundary) = call.header("content-type")?.split_once("boundary=")?;
-    let delimiter = format!("\r\n--{}", boundary.split(';').next()?.trim_matches(['"', '\'']));
-    let part = |bytes| split(split(bytes, "\r\n\r\n")?.1, &delimiter);
-    let (metadata, rest) = part(split(call.body, delimiter.trim_start())?.1)?;
-    let (content, end) = part(rest)?;
-    Some((serde_json::from_slice(metadata).ok()?, content)).filter(|_| end.starts_with(b"--"))
+    let boundary = format!("--{}", boundary.split(';').next()?.trim_matches(['"', '\'']));
+    let (_, parts) = split(call.request.body(), &boundary)?;
+    // gcloud ends its lines without a carriage return.
+    let newline = if parts.starts_with(b"\n") { "\n" } else { "\r\n" };
+    let part = |bytes| {
+        let (head, rest) = split(bytes, &newline.repeat(2))?;
+        Some((head, split(rest, &format!("{newline}{boundary}"))?))
+    };
+    let (_, (metadata, rest)) = part(parts)?;
+    let (head, (content, end)) = part(rest)?;
+    let mut metadata = router::parse_body(metadata).ok()?;
+    let mut headers = str::from_utf8(head).ok()?.lines().filter_map(|line| line.split_once(':'));
+    if let Some((_, sort)) = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+        or_default(&mut metadata["contentType"], sort.trim());
+    }
+    end.starts_with(b"--").then_some((metadata, content))
 }
 
 fn split<'a>(bytes: &'a [u8], mark: &str) -> Option<(&'a [u8], &'a [u8])> {

@@ -2,7 +2,6 @@ use super::server::Request;
 use super::*;
 
 const KEY: &str = "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
-const KMS_KEY: &str = "projects/p/locations/us/keyRings/r/cryptoKeys/k";
 
 fn uploads(request: &Request, suffix: &str) -> bool {
     request.method() == "POST" && request.uri().to_string().contains(suffix)
@@ -107,13 +106,14 @@ fn keys_encrypt_the_state() {
     team.fails("output", "encrypted by a customer-supplied");
     let short = fails(team.command("output").env("GOOGLE_ENCRYPTION_KEY", "c2VjcmV0"), "32 bytes");
     assert!(!short.contains("c2VjcmV0"));
-    fails(with_key("output").env("GOOGLE_KMS_ENCRYPTION_KEY", KMS_KEY), "both set");
+    fails(with_key("output").env("GOOGLE_KMS_ENCRYPTION_KEY", "any"), "both set");
 
     let team = Team::without_backend();
-    team.use_bucket(&format!("kms_encryption_key = {KMS_KEY:?}"));
+    let kms_key = team.server.storage.create_key();
+    team.use_bucket(&format!("kms_encryption_key = {kms_key:?}"));
     team.ok("init");
     let key = &team.server.storage.describe(STATE)["kmsKeyName"];
-    assert_eq!(*key, format!("{KMS_KEY}/cryptoKeyVersions/1"));
+    assert_eq!(*key, format!("{kms_key}/cryptoKeyVersions/1"));
 }
 
 #[test]

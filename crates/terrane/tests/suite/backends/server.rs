@@ -93,6 +93,25 @@ impl Storage {
         assert!(reply.status().is_success());
     }
 
+    /// Makes a key that Storage may use, and gives its name.
+    pub fn create_key(&self) -> String {
+        let post = |path: &str, body: serde_json::Value| {
+            let request = http::Request::post(format!("https://cloudkms.googleapis.com/v1/{path}"));
+            let reply = self.cloud.handle(request.body(body.to_string().into()).unwrap());
+            assert!(reply.status().is_success());
+        };
+        let rings = "projects/acme-app/locations/us/keyRings";
+        post(&format!("{rings}?keyRingId=r"), json!({}));
+        post(&format!("{rings}/r/cryptoKeys?cryptoKeyId=k"), json!({"purpose": "ENCRYPT_DECRYPT"}));
+        let agent = self.call("GET", "/storage/v1/projects/acme-app/serviceAccount", "");
+        let agent: serde_json::Value = serde_json::from_slice(agent.body()).unwrap();
+        let member = format!("serviceAccount:{}", agent["email_address"].as_str().unwrap());
+        let grant =
+            json!({"role": "roles/cloudkms.cryptoKeyEncrypterDecrypter", "members": [member]});
+        post(&format!("{rings}/r:setIamPolicy"), json!({"policy": {"bindings": [grant]}}));
+        format!("{rings}/r/cryptoKeys/k")
+    }
+
     /// Hands a request to the cloud, which wants the real host in its URL.
     pub fn forward(&self, request: &Request) -> Response {
         let (mut request, path) = (request.clone(), request.uri().to_string());
