@@ -44,6 +44,7 @@ pub static APIS: &[&Api] = &[
     &deny_policies::API,
     &iap::API,
     &iam::credentials::API,
+    &iam::credentials::OPENID,
     &kms::API,
     &org_policy::API,
     &pubsub::API,

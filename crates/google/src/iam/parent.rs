@@ -57,6 +57,15 @@ impl Parent {
         }
     }
 
+    /// Takes every role from `member` in the policy that `object` concerns.
+    pub fn revoke_all(&self, context: &Context, object: &Value, member: String) -> Result<()> {
+        let written = self.target(context, object)?.0.modify(move |policy| {
+            policy.bindings.iter_mut().for_each(|it| it.members.retain(|held| *held != member));
+            policy.bindings.retain(|binding| !binding.members.is_empty());
+        });
+        written.map(drop)
+    }
+
     /// The policy that `object` concerns, and the object with its parent spelt as the state has it.
     pub(super) fn target<'a>(
         &'a self,

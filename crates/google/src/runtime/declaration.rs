@@ -49,10 +49,16 @@ pub trait Lifecycle: Send + Sync {
         self.read(context, object)?.ok_or_else(|| Error::absent("There is no such object."))
     }
 
+    /// Whether a read finds an object that was never made, so that finding it says nothing.
+    fn is_always_found(&self) -> bool {
+        false
+    }
+
     /// Describes an object that a state holds, unless the cloud has it already.
     fn load(&self, context: &Context, object: &Value) -> Result<()> {
         // Some APIs deny access to what does not exist.
-        if self.read(context, object).is_ok_and(|found| found.is_some()) {
+        if !self.is_always_found() && self.read(context, object).is_ok_and(|found| found.is_some())
+        {
             return Ok(());
         }
         self.create(context, object).map(drop).map_err(|failed| failed.error)

@@ -37,6 +37,9 @@ pub struct Rest {
     encoder: Option<Encoder>,
     insert: Option<Hook<Value>>,
     after_create: Option<Hook<()>>,
+    fetch: Option<Hook<Json>>,
+    always_found: bool,
+    deletion_policy: Option<&'static str>,
     before_read: Option<Reader>,
     remove: Option<Hook<()>>,
     importer: Option<Importer>,
@@ -60,6 +63,9 @@ impl Rest {
             steps: Vec::new(),
             insert: None,
             after_create: None,
+            fetch: None,
+            always_found: false,
+            deletion_policy: None,
             before_read: None,
             remove: None,
             importer: None,
@@ -119,6 +125,21 @@ impl Rest {
 
     pub fn after_create(self, finish: Hook<()>) -> Self {
         Self { after_create: Some(finish), ..self }
+    }
+
+    /// Replaces the GET. A 404 means that the object is gone.
+    pub fn fetch_with(self, fetch: Hook<Json>) -> Self {
+        Self { fetch: Some(fetch), ..self }
+    }
+
+    /// The embedded cloud finds such an object whether or not it was made, so a load always makes it.
+    pub fn always_found(self) -> Self {
+        Self { always_found: true, ..self }
+    }
+
+    /// What a read gives an object that has no deletion policy, when that is not `DELETE`.
+    pub fn deletion_policy(self, fallback: &'static str) -> Self {
+        Self { deletion_policy: Some(fallback), ..self }
     }
 
     /// Sees Google's JSON first, and may set local fields. `None` means that the object is gone.
@@ -215,7 +236,20 @@ impl Rest {
         }
     }
 
-    fn observe(&self, context: &Context, object: Value, json: &Json) -> Result<Option<Value>> {
+    fn get(&self, context: &Context, object: &Value) -> Result<Json> {
+        match self.fetch {
+            Some(fetch) => fetch(self, context, object),
+            None => context.client.get(&self.url(object)?),
+        }
+    }
+
+    fn observe(&self, context: &Context, mut object: Value, json: &Json) -> Result<Option<Value>> {
+        if let Some(fallback) = self.deletion_policy
+            && object.text("deletion_policy").is_empty()
+        {
+            object =
+                object.with_entry("deletion_policy", context.settings.deletion_policy_or(fallback));
+        }
         let object = with_deletion_policy(context, object);
         let object = match self.before_read {
             Some(reader) => reader(self, context, object, json)?,
@@ -277,13 +311,17 @@ impl Lifecycle for Rest {
 
     fn read(&self, context: &Context, current: &Value) -> Result<Option<Value>> {
         let object = context.settings.locate(self.name, current)?;
-        let Some(json) = found(context.client.get(&self.url(&object)?))? else { return Ok(None) };
+        let Some(json) = found(self.get(context, &object))? else { return Ok(None) };
         self.observe(context, object, &json)
+    }
+
+    fn is_always_found(&self) -> bool {
+        self.always_found
     }
 
     fn look_up(&self, context: &Context, object: &Value) -> Result<Value> {
         let object = self.with_id(&context.settings.locate(self.name, object)?)?;
-        let json = context.client.get(&self.url(&object)?)?;
+        let json = self.get(context, &object)?;
         self.observe(context, object, &json)?.ok_or_else(|| Error::absent("The object is deleted."))
     }
 

@@ -2,6 +2,7 @@
 
 mod compute;
 mod dns;
+mod identity;
 mod resource_manager;
 mod secret_manager;
 mod service_account;
@@ -10,6 +11,10 @@ mod service_networking;
 use terrane_address::Mode;
 
 use self::compute::balancing::{self, Scope::Global, Scope::Regional};
+use self::identity::{default_accounts, keys, pools, roles};
+use self::resource_manager::{
+    environment, folders, org_policy, org_policy_v1, projects, services, tags,
+};
 use crate::iam::{self, Parent};
 use crate::runtime::Declaration;
 
@@ -109,11 +114,37 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         }
         (Mode::Managed, "compute_vpn_gateway") => compute::vpn::classic_gateway(),
         (Mode::Managed, "compute_vpn_tunnel") => compute::vpn::tunnel(),
+        (Mode::Managed, "folder") => folders::folder(),
+        (Mode::Managed, "folder_organization_policy") => {
+            org_policy_v1::policy(org_policy_v1::FOLDER)
+        }
+        (Mode::Managed, "iam_workload_identity_pool") => pools::pool(),
+        (Mode::Managed, "iam_workload_identity_pool_provider") => pools::provider(),
+        (Mode::Managed, "org_policy_custom_constraint") => org_policy::custom_constraint(),
+        (Mode::Managed, "org_policy_policy") => org_policy::policy(),
+        (Mode::Managed, "organization_iam_custom_role") => roles::organization_role(),
+        (Mode::Managed, "organization_policy") => {
+            org_policy_v1::policy(org_policy_v1::ORGANIZATION)
+        }
+        (Mode::Managed, "project") => projects::project(),
+        (Mode::Managed, "project_default_service_accounts") => default_accounts::default_accounts(),
+        (Mode::Managed, "project_iam_custom_role") => roles::project_role(),
+        (Mode::Managed, "project_organization_policy") => {
+            org_policy_v1::policy(org_policy_v1::PROJECT)
+        }
+        (Mode::Managed, "project_service") => services::service(),
+        (Mode::Managed, "project_service_identity") => services::identity(),
+        (Mode::Managed, "resource_manager_lien") => projects::lien(),
+        (Mode::Managed, "service_account_key") => keys::key(),
+        (Mode::Managed, "tags_location_tag_binding") => tags::location_binding(),
+        (Mode::Managed, "tags_tag_binding") => tags::binding(),
+        (Mode::Managed, "tags_tag_key") => tags::key(),
+        (Mode::Managed, "tags_tag_value") => tags::value(),
         (Mode::Managed, "secret_manager_secret") => secret_manager::secret(),
         (Mode::Managed, "secret_manager_secret_version") => secret_manager::version(),
         (Mode::Managed, "service_account") => service_account::account(),
         (Mode::Managed, "service_networking_connection") => service_networking::connection(),
-        (Mode::Data, "client_config") => resource_manager::client_config(),
+        (Mode::Data, "client_config") => environment::client_config(),
         (Mode::Data, "compute_network_endpoint_group") => balancing::endpoint_group_data(),
         (Mode::Data, "dns_keys") => dns::keys_data(),
         (Mode::Data, "dns_managed_zone") => dns::zone_data(),
@@ -128,8 +159,21 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Data, "compute_router") => compute::router::router_data(),
         (Mode::Data, "compute_subnetwork") => compute::subnetwork_data(),
         (Mode::Data, "compute_zones") => compute::places::zones(),
+        (Mode::Data, "active_folder") => folders::active_folder_data(),
+        (Mode::Data, "client_openid_userinfo") => environment::userinfo(),
+        (Mode::Data, "folder") => folders::folder_data(),
+        (Mode::Data, "iam_role") => roles::role_data(),
+        (Mode::Data, "iam_testable_permissions") => roles::testable_permissions(),
+        (Mode::Data, "iam_workload_identity_pool") => pools::pool().into_data(|_, it| Ok(it)),
+        (Mode::Data, "netblock_ip_ranges") => environment::netblocks(),
+        (Mode::Data, "organization") => folders::organization_data(),
+        (Mode::Data, "project_iam_custom_role") => roles::project_role().into_data(|_, it| Ok(it)),
+        (Mode::Data, "project_service") => services::service_data(),
+        (Mode::Data, "projects") => projects::projects_data(),
+        (Mode::Data, "tags_tag_key") => tags::tag_data("tagKeys"),
+        (Mode::Data, "tags_tag_value") => tags::tag_data("tagValues"),
         (Mode::Data, "iam_policy") => iam::document(),
-        (Mode::Data, "project") => resource_manager::project_data(),
+        (Mode::Data, "project") => projects::project_data(),
         (Mode::Data, "secret_manager_secret_version") => secret_manager::version_data(),
         (Mode::Data, "service_account") => service_account::account_data(),
         _ => {
@@ -144,6 +188,12 @@ fn iam_parent(name: &str) -> Option<&'static Parent> {
     Some(match name {
         "dns_managed_zone" => &dns::ZONE_POLICY,
         "compute_subnetwork" => &compute::SUBNETWORK_POLICY,
+        "billing_account" => &resource_manager::BILLING_POLICY,
+        "folder" => &resource_manager::FOLDER_POLICY,
+        "iam_workload_identity_pool" => &pools::POOL_POLICY,
+        "organization" => &resource_manager::ORGANIZATION_POLICY,
+        "tags_tag_key" => &tags::KEY_POLICY,
+        "tags_tag_value" => &tags::VALUE_POLICY,
         "project" => &resource_manager::PROJECT_POLICY,
         "secret_manager_secret" => &secret_manager::SECRET_POLICY,
         "service_account" => &service_account::ACCOUNT_POLICY,

@@ -14,7 +14,7 @@ use crate::operation::{Api, immediate};
 use crate::runtime::check::{self, Checked};
 use crate::runtime::{Context, Declaration, Draft, Field, Rest, Step, field};
 
-static IAM: Api = Api { base: "https://iam.googleapis.com/v1/", wait: immediate };
+pub static IAM: Api = Api { base: "https://iam.googleapis.com/v1/", wait: immediate };
 
 const ACCOUNT: Pattern = Pattern("projects/{project}/serviceAccounts/{email}");
 
@@ -115,18 +115,22 @@ fn update_texts(rest: &Rest, context: &Context, _: &Value, planned: &Value) -> R
     context.client.patch(&rest.url(planned)?, &body).map(drop)
 }
 
-/// `account_id` may be an account id, an email or a full name.
 fn look_up(context: &Context, config: &Value) -> Result<Value> {
+    let path = path_of(context, config.text("account_id"), config)?;
+    context.decode(&context.client.get(&IAM.url(&path))?, config)
+}
+
+/// The path of an account that is named by its id, its email or its full name.
+pub fn path_of(context: &Context, account: &str, config: &Value) -> Result<String> {
     let anywhere = |email: &str| {
         ACCOUNT.path(&Value::object([("project", "-".into()), ("email", email.into())]))
     };
-    let path = match config.text("account_id") {
-        "" => return Err(Error::new("account_id is empty.")),
+    Ok(match account {
+        "" => return Err(Error::new("The name of the service account is empty.")),
         name if name.starts_with("projects/") => escape_path(name)?,
         email if email.contains('@') => anywhere(email)?,
         id => anywhere(&email(id, context.settings.locate(ACCOUNT, config)?.text("project")))?,
-    };
-    context.decode(&context.client.get(&IAM.url(&path))?, config)
+    })
 }
 
 fn full_name(value: &Value) -> Checked {

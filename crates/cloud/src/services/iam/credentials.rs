@@ -1,4 +1,4 @@
-//! IAM Credentials: acting as a service account.
+//! IAM Credentials: acting as a service account, and asking who one is.
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD as BASE64_URL, Engine};
 use http::Method as Verb;
@@ -10,6 +10,7 @@ use super::account_alias;
 use super::accounts::SERVICE_ACCOUNT;
 use super::keys::{failed, generate, key_id};
 use crate::call::Call;
+use crate::caller::DEFAULT_CALLER;
 use crate::formats::{DURATION, bytes};
 use crate::guards::callers;
 use crate::kind::{Api, Kind, Method, duration, items, last_segment, text};
@@ -36,6 +37,17 @@ static CREDENTIALS: Kind = Kind {
         Method::object(Verb::POST, ":signJwt", sign_jwt).needs(""),
     ],
     ..Kind::new(&API, "ServiceAccount", "projects/*/serviceAccounts")
+};
+
+pub static OPENID: Api = Api::new("openidconnect.googleapis.com", &[&USERINFO]);
+
+static USERINFO: Kind = Kind {
+    methods: &[Method::collection(Verb::GET, |tx, _| {
+        let email = tx.caller().unwrap_or(DEFAULT_CALLER).rsplit(':').next();
+        Ok(json!({"email": email, "email_verified": true}))
+    })
+    .needs("")],
+    ..Kind::new(&OPENID, "Userinfo", "userinfo")
 };
 
 static PAYLOAD: &[Field] = &[field("payload", Known).required()];

@@ -43,7 +43,10 @@ pub fn key() -> Declaration {
             field("public_key_data").conflicts(&["key_algorithm", "private_key_type"]),
             field("public_key").wire("publicKeyData"),
         ])
-        .each(&["service_account_id", "public_key_type", "public_key_data", "keepers"], Field::local)
+        .each(
+            &["service_account_id", "public_key_type", "public_key_data", "keepers"],
+            Field::local,
+        )
         .each(&GIVEN_ONCE.map(|(attribute, _)| attribute), Field::local)
         .replaces_except(&[])
 }

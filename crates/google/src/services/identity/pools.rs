@@ -12,8 +12,9 @@ use crate::runtime::{Context, Declaration, Field, Rest, Step, check, field};
 
 static IAM: Api = Api { base: "https://iam.googleapis.com/v1/", wait: long_running };
 
-const POOL: Pattern =
-    Pattern("projects/{project}/locations/global/workloadIdentityPools/{workload_identity_pool_id}");
+const POOL: Pattern = Pattern(
+    "projects/{project}/locations/global/workloadIdentityPools/{workload_identity_pool_id}",
+);
 const PROVIDER: Pattern = Pattern(
     "projects/{project}/locations/global/workloadIdentityPools/{workload_identity_pool_id}/\
      providers/{workload_identity_pool_provider_id}",
@@ -33,7 +34,10 @@ fn id(name: &str) -> Field {
     field(name)
         .local()
         .replaces()
-        .matching(r"[0-9a-z-]{4,32}(\.svc\.id\.goog)?", "4 to 32 lower-case letters, digits and hyphens")
+        .matching(
+            r"[0-9a-z-]{4,32}(\.svc\.id\.goog)?",
+            "4 to 32 lower-case letters, digits and hyphens",
+        )
         .check(|value| check::text(value, "free of the prefix gcp-", |id| !id.starts_with("gcp-")))
 }
 
@@ -73,11 +77,12 @@ fn trust_bundles() -> Field {
             keyed.collect()
         })
         .decode(|bundles, _| {
-            let listed = bundles.as_object().into_iter().flatten().filter_map(|(domain, bundle)| {
-                let mut bundle = bundle.as_object()?.clone();
-                bundle.insert("trustDomain".into(), domain.as_str().into());
-                Some(bundle)
-            });
+            let listed =
+                bundles.as_object().into_iter().flatten().filter_map(|(domain, bundle)| {
+                    let mut bundle = bundle.as_object()?.clone();
+                    bundle.insert("trustDomain".into(), domain.as_str().into());
+                    Some(bundle)
+                });
             listed.collect()
         })
 }

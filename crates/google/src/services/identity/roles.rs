@@ -78,9 +78,11 @@ pub fn testable_permissions() -> Declaration {
     Declaration::data(look_up_permissions)
         .fields([
             field("stages").check(any_case(&["ALPHA", "BETA", "GA", "DEPRECATED"])),
-            field("custom_support_level")
-                .default_to("SUPPORTED")
-                .check(any_case(&["NOT_SUPPORTED", "SUPPORTED", "TESTING"])),
+            field("custom_support_level").default_to("SUPPORTED").check(any_case(&[
+                "NOT_SUPPORTED",
+                "SUPPORTED",
+                "TESTING",
+            ])),
             field("permissions.custom_support_level").wire("customRolesSupportLevel"),
         ])
         .each(&["full_resource_name", "stages", "custom_support_level"], Field::local)
@@ -103,7 +105,9 @@ fn look_up_permissions(context: &Context, config: &Value) -> Result<Value> {
         permissions.extend(elements(&page["permissions"]).iter().filter(is_wanted).cloned());
         match page["nextPageToken"].as_str() {
             Some(token) if !token.is_empty() => query["pageToken"] = token.into(),
-            _ => return context.decode(&json!({"id": resource, "permissions": permissions}), config),
+            _ => {
+                return context.decode(&json!({"id": resource, "permissions": permissions}), config);
+            }
         }
     }
 }

@@ -42,7 +42,13 @@ pub fn folder_data() -> Declaration {
         .fields(described())
         .fields([field("id").wire("name"), field("lookup_organization").default_to(false)])
         .each(
-            &["folder", "lookup_organization", "organization", "deletion_policy", "deletion_protection"],
+            &[
+                "folder",
+                "lookup_organization",
+                "organization",
+                "deletion_policy",
+                "deletion_protection",
+            ],
             Field::local,
         )
 }
@@ -50,7 +56,8 @@ pub fn folder_data() -> Declaration {
 fn look_up_folder(context: &Context, config: &Value) -> Result<Value> {
     let get = |name: &str| context.client.get(&V3.url(&escape_path(name)?));
     let folder = get(&format!("folders/{}", last_segment(config.text("folder"))))?;
-    let mut known = config.with_entry("deletion_policy", context.settings.deletion_policy_or("DELETE"));
+    let mut known =
+        config.with_entry("deletion_policy", context.settings.deletion_policy_or("DELETE"));
     if config.flag("lookup_organization") {
         let mut above = folder["parent"].clone();
         while let Some(parent) = above.as_str().filter(|name| name.starts_with("folders/")) {
@@ -67,7 +74,8 @@ pub fn active_folder_data() -> Declaration {
         let url = V3.url(&format!("folders?parent={}", escape(parent)));
         let folders = context.client.list(&url, "folders")?;
         let absent = || Error::absent(format!("{parent} has no folder named {name:?}."));
-        context.decode(folders.iter().find(|f| f["displayName"] == name).ok_or_else(absent)?, config)
+        context
+            .decode(folders.iter().find(|f| f["displayName"] == name).ok_or_else(absent)?, config)
     })
     .fields([
         field("id").wire("name"),
@@ -76,15 +84,17 @@ pub fn active_folder_data() -> Declaration {
 }
 
 pub fn organization_data() -> Declaration {
-    Declaration::data(|context, config| context.decode(&find_organization(context, config)?, config))
-        .fields([
-            field("id").wire("name"),
-            id_in_name("org_id"),
-            field("domain").wire("displayName").conflicts(&["organization"]),
-            field("organization").local(),
-            field("create_time").wire("creationTime"),
-            field("directory_customer_id").wire("owner.directoryCustomerId"),
-        ])
+    Declaration::data(|context, config| {
+        context.decode(&find_organization(context, config)?, config)
+    })
+    .fields([
+        field("id").wire("name"),
+        id_in_name("org_id"),
+        field("domain").wire("displayName").conflicts(&["organization"]),
+        field("organization").local(),
+        field("create_time").wire("creationTime"),
+        field("directory_customer_id").wire("owner.directoryCustomerId"),
+    ])
 }
 
 fn find_organization(context: &Context, config: &Value) -> Result<Json> {

@@ -21,7 +21,8 @@ use crate::runtime::{Context, Field, field};
 const V1_BASE: &str = "https://cloudresourcemanager.googleapis.com/v1/";
 
 static V1: Api = Api { base: V1_BASE, wait: immediate };
-static V3: Api = Api { base: "https://cloudresourcemanager.googleapis.com/v3/", wait: long_running };
+static V3: Api =
+    Api { base: "https://cloudresourcemanager.googleapis.com/v3/", wait: long_running };
 static BILLING: Api = Api { base: "https://cloudbilling.googleapis.com/v1/", wait: immediate };
 
 const fn container(api: &'static Api, name: &'static str, attribute: &'static str) -> Parent {

@@ -24,7 +24,9 @@ pub fn policy() -> Declaration {
             context.client.post(&rest.collection_url(policy)?, &body)?;
             Ok(with_short_name(policy))
         })
-        .fetch_with(|rest, context, policy| context.client.get(&rest.url(&with_short_name(policy))?))
+        .fetch_with(|rest, context, policy| {
+            context.client.get(&rest.url(&with_short_name(policy))?)
+        })
         .update(Step::custom(update));
     Declaration::resource(rest)
         .fields([

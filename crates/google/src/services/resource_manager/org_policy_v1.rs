@@ -30,7 +30,9 @@ pub const ORGANIZATION: Holder =
     Holder { collection: "organizations", attribute: "org_id", joint: '/' };
 
 pub fn policy(holder: Holder) -> Declaration {
-    let side = |name| field(name).fields([field("all").default_to(false)]).exactly_one_of(&["all", "values"]);
+    let side = |name| {
+        field(name).fields([field("all").default_to(false)]).exactly_one_of(&["all", "values"])
+    };
     Declaration::resource(holder).fields([
         field(holder.attribute).local().replaces(),
         field("constraint").replaces().compare_as(bare_name),
@@ -127,13 +129,13 @@ impl Lifecycle for Holder {
         Ok(())
     }
 
-    /// A policy is always found, so finding it says nothing.
-    fn load(&self, context: &Context, object: &Value) -> Result<()> {
-        self.write(context, object).map(drop)
+    fn is_always_found(&self) -> bool {
+        true
     }
 
     fn import(&self, _: &Context, id: &str, blank: Value) -> Result<Value> {
-        let short = id.trim_start_matches(&format!("{}/", self.collection)).replace("constraints/", "");
+        let short =
+            id.trim_start_matches(&format!("{}/", self.collection)).replace("constraints/", "");
         let (holder, constraint) = short.rsplit_once(self.joint).ok_or_else(|| {
             Error::new(format!("{id:?} does not have the form ID{}CONSTRAINT.", self.joint))
         })?;

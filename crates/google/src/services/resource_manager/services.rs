@@ -27,7 +27,8 @@ pub fn service() -> Declaration {
         .fetch_with(fetch)
         .before_read(|_, _, service, json| Ok((json["state"] == "ENABLED").then_some(service)))
         .delete_with(|rest, context, service| {
-            let body = json!({"disableDependentServices": service.flag("disable_dependent_services")});
+            let body =
+                json!({"disableDependentServices": service.flag("disable_dependent_services")});
             match service.flag("disable_on_destroy") {
                 true => rest.post(context, service, ":disable", &body),
                 false => Ok(()),
@@ -42,7 +43,10 @@ pub fn service() -> Declaration {
                 })
             }),
         ])
-        .each(&["project", "service", "disable_dependent_services", "disable_on_destroy"], Field::local)
+        .each(
+            &["project", "service", "disable_dependent_services", "disable_on_destroy"],
+            Field::local,
+        )
 }
 
 pub fn service_data() -> Declaration {

@@ -154,5 +154,7 @@ fn import(name: &str, blank: Value) -> Result<Value> {
     else {
         return Err(Error::new(format!("{name:?} is not tagBindings/PARENT/tagValues/ID.")));
     };
-    Ok(blank.with_entry("name", name.into()).with_entry("parent", parent.replace("%2F", "/").into()))
+    Ok(blank
+        .with_entry("name", name.into())
+        .with_entry("parent", parent.replace("%2F", "/").into()))
 }
