@@ -1,5 +1,7 @@
 //! Drives sessions against the embedded cloud, as the engine would.
 
+mod balancing;
+mod dns;
 mod faults;
 mod firewall;
 mod iam;
