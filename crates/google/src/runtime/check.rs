@@ -40,6 +40,15 @@ pub fn whole(range: RangeInclusive<i64>) -> impl Fn(&Value) -> Checked {
     }
 }
 
+pub fn between(range: RangeInclusive<f64>) -> impl Fn(&Value) -> Checked {
+    move |value| match value.as_number() {
+        Some(number) if !range.contains(&number.to_f64()) => {
+            Err(format!("must be from {} to {}, not {number}", range.start(), range.end()))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A name as RFC 1035 has it, of a length within `lengths`.
 pub fn name(lengths: RangeInclusive<usize>) -> impl Fn(&Value) -> Checked {
     let wanted = format!(

@@ -51,6 +51,7 @@ pub struct Field {
     pub(super) needs: &'static [&'static str],
     pub(super) exactly_one_of: &'static [&'static str],
     pub(super) at_least_one_of: &'static [&'static str],
+    pub(super) needs_content: bool,
 }
 
 /// What the shape table says about a field.
@@ -242,6 +243,11 @@ impl Field {
 
     pub fn at_least_one_of(self, children: &'static [&'static str]) -> Self {
         Self { at_least_one_of: children, ..self }
+    }
+
+    /// A block in which at least one thing must be written.
+    pub fn needs_content(self) -> Self {
+        Self { needs_content: true, ..self }
     }
 
     /// A child's name may be a path with dots. Each field is declared once.

@@ -38,6 +38,10 @@ fn object(parent: &Field, config: &Value, path: &Path, problems: &mut Vec<Proble
             contents(field, value, &path, problems);
         }
     }
+    if parent.needs_content {
+        let names: Vec<_> = parent.children.iter().map(|child| &*child.name).collect();
+        problems.extend(choice(parent, config, &names, usize::MAX, path));
+    }
     for (names, most) in [(parent.exactly_one_of, 1), (parent.at_least_one_of, usize::MAX)] {
         problems.extend(choice(parent, config, names, most, path));
     }

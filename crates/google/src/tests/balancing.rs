@@ -7,8 +7,8 @@ fn a_default_port_stays_only_while_the_port_is_fixed() {
     let world = World::new();
     let mut check = world.object("google_compute_health_check.web");
     let config = |block: Json| json!({ "name": "web", "https_health_check": [block] });
-    check.apply(config(json!({ "request_path": "/" })));
-    assert_eq!(check.json()["https_health_check"][0]["port"], 443);
+    check.apply(config(json!({ "port": 443 })));
+    assert_eq!(check.plan(&config(json!({ "request_path": "/" }))).0, "no-op");
     let serving = config(json!({ "port_specification": "USE_SERVING_PORT" }));
     assert_eq!(check.apply(serving), "update");
     assert_eq!(check.json()["https_health_check"][0]["port"], 0);

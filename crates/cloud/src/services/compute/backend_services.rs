@@ -34,7 +34,7 @@ static CHECK: Type =
     AnyLink(&[&HEALTH_CHECK, &REGION_HEALTH_CHECK, &HTTP_HEALTH_CHECK, &HTTPS_HEALTH_CHECK]);
 
 pub static BACKEND_SERVICE: Kind = Kind {
-    fields: &service_fields(field("securityPolicy", Link(&SECURITY_POLICY)).needs("use")),
+    fields: &service_fields(field("securityPolicy", Link(&SECURITY_POLICY)).needs("use").output()),
     methods: &[
         CREATE,
         GET,
@@ -52,7 +52,7 @@ pub static BACKEND_SERVICE: Kind = Kind {
 
 pub static REGION_BACKEND_SERVICE: Kind = Kind {
     // Regional security policies are not served, so their names are kept as text.
-    fields: &service_fields(field("securityPolicy", Known)),
+    fields: &service_fields(field("securityPolicy", Known).fixed()),
     ..twin(
         &BACKEND_SERVICE,
         "projects/*/regions/*/backendServices",
@@ -67,7 +67,7 @@ const fn service_fields(security_policy: Field) -> [Field; 17] {
     [
         NAME,
         DESCRIPTION,
-        security_policy.output(),
+        security_policy,
         EDGE_POLICY,
         field("healthChecks", List(&CHECK, 1)).needs("useReadOnly"),
         field("backends.group", AnyLink(&GROUPS)).needs("use"),

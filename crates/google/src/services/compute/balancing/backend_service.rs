@@ -126,6 +126,18 @@ pub fn backend_service(scope: Scope) -> Declaration {
         .each(&["cdn_policy"], |policy| {
             policy.at_least_one_of(&["cache_key_policy", "signed_url_cache_max_age_sec"])
         })
+        .each(
+            &[
+                "cdn_policy.cache_key_policy",
+                "circuit_breakers",
+                "consistent_hash",
+                "consistent_hash.http_cookie",
+                "log_config",
+                "outlier_detection",
+                "strong_session_affinity_cookie",
+            ],
+            Field::needs_content,
+        )
         .adjust(keep_sample_rate_while_disabled);
     match scope {
         Global => service.fields(global_fields()),
@@ -150,7 +162,9 @@ fn global_fields() -> Vec<Field> {
 fn regional_fields() -> Vec<Field> {
     vec![
         link("network", NETWORK).replaces(),
-        field("failover_policy.drop_traffic_if_unhealthy").send_empty(),
+        field("failover_policy")
+            .needs_content()
+            .fields([field("drop_traffic_if_unhealthy").send_empty()]),
         field("connection_tracking_policy").fields([
             field("connection_persistence_on_unhealthy_backends")
                 .default_to("DEFAULT_FOR_PROTOCOL")
@@ -239,8 +253,8 @@ fn with_policies(rest: Rest) -> Rest {
     rest.after_create(|rest, context, object| {
         set_policies(rest, context, &Value::null(Type::Dynamic), object)
     })
-    .update(Step::put())
     .update(Step::custom(set_policies).of(&[POLICY, EDGE_POLICY]))
+    .update(Step::put())
 }
 
 fn set_policies(rest: &Rest, context: &Context, prior: &Value, planned: &Value) -> Result<()> {

@@ -33,30 +33,11 @@ const PROBES: [(&str, Option<i64>); 7] = [
 
 pub fn health_check(scope: Scope) -> Declaration {
     let proxy_header = || field("proxy_header").default_to("NONE").one_of(PROXY_HEADERS);
-    let http = |block: Field| {
-        block.fields([proxy_header(), field("request_path").default_to("/")]).at_least_one_of(&[
-            "host",
-            "port",
-            "port_name",
-            "port_specification",
-            "proxy_header",
-            "request_path",
-            "response",
-        ])
-    };
-    let stream = |block: Field| {
-        block.fields([proxy_header()]).at_least_one_of(&[
-            "port",
-            "port_name",
-            "port_specification",
-            "proxy_header",
-            "request",
-            "response",
-        ])
-    };
+    let http = |block: Field| block.fields([proxy_header(), field("request_path").default_to("/")]);
+    let stream = |block: Field| block.fields([proxy_header()]);
     let specification = |block: Field| {
         let choices = &["USE_FIXED_PORT", "USE_NAMED_PORT", "USE_SERVING_PORT"];
-        block.fields([field("port_specification").one_of(choices)])
+        block.fields([field("port_specification").one_of(choices)]).needs_content()
     };
     timed(Rest::at(&COMPUTE, scoped!(scope, "healthChecks")).before_send(add_type_and_port))
         .fields([field("log_config")

@@ -53,6 +53,13 @@ pub fn security_policy() -> Declaration {
                 [
                     field("enable").send_empty(),
                     field("rule_visibility").one_of(&["STANDARD", "PREMIUM"]),
+                    field("threshold_configs").each(
+                        &[
+                            "auto_deploy_confidence_threshold",
+                            "auto_deploy_impacted_baseline_threshold",
+                        ],
+                        |share| share.check(check::between(0.0..=1.0)),
+                    ),
                     field("threshold_configs.auto_deploy_expiration_sec")
                         .check(check::whole(1..=7_776_000)),
                     field("threshold_configs.traffic_granularity_configs.type")

@@ -1,6 +1,7 @@
 //! `google_compute_url_map` and its regional form.
 
 use serde_json::Value as Json;
+use terrane_provider::Problem;
 use terrane_value::Value;
 
 use super::super::COMPUTE;
@@ -8,7 +9,20 @@ use super::Scope::{self, Global, Regional};
 use super::{CACHE_MODES, scoped};
 use crate::attributes::Attributes;
 use crate::error::Result;
-use crate::runtime::{Context, Declaration, Field, Rest, Step, check, field, same_link};
+use crate::runtime::{Context, Declaration, Draft, Field, Rest, Step, check, field, same_link};
+
+/// The blocks of a map's own default action that cannot be empty.
+const NEED_CONTENT: &[&str] = &[
+    "cors_policy",
+    "fault_injection_policy",
+    "fault_injection_policy.abort",
+    "fault_injection_policy.delay",
+    "fault_injection_policy.delay.fixed_delay",
+    "retry_policy",
+    "retry_policy.per_try_timeout",
+    "timeout",
+    "url_rewrite",
+];
 
 pub fn url_map(scope: Scope) -> Declaration {
     let rest = Rest::at(&COMPUTE, scoped!(scope, "urlMaps"))
@@ -27,6 +41,10 @@ pub fn url_map(scope: Scope) -> Declaration {
                 .default_to(1)
                 .check(check::whole(1..=i32::MAX.into())),
             field("fault_injection_policy.abort.http_status").check(check::whole(200..=599)),
+            field("fault_injection_policy")
+                .each(&["abort.percentage", "delay.percentage"], |share| {
+                    share.check(check::between(0.0..=100.0))
+                }),
             field("weighted_backend_services.weight").check(check::whole(0..=1000)),
             header_action("weighted_backend_services.header_action"),
         ])
@@ -38,9 +56,10 @@ pub fn url_map(scope: Scope) -> Declaration {
         .fields([
             field("name").replaces(),
             field("map_id").wire("id"),
-            service("default_service").conflicts(&["default_url_redirect"]),
+            service("default_service"),
             scope
                 .pick(has_timeouts(default_action()), default_action())
+                .each(NEED_CONTENT, Field::needs_content)
                 .conflicts(&["default_url_redirect"]),
             redirect("default_url_redirect"),
             field("host_rule").wire("hostRules"),
@@ -72,7 +91,25 @@ pub fn url_map(scope: Scope) -> Declaration {
             scope
                 .only(Regional, ["header_action", "path_matcher.header_action"].map(header_action)),
         )
-        .at_least_one_of(&["default_service", "default_url_redirect", "default_route_action"])
+        .adjust(has_one_default)
+}
+
+fn has_one_default(draft: &mut Draft) -> Result<(), Problem> {
+    let weights = draft
+        .config
+        .items("default_route_action")
+        .first()
+        .map(|action| action.attr("weighted_backend_services"));
+    let ways = ["default_service", "default_url_redirect"].map(|name| draft.config.attr(name));
+    let given: Vec<_> = ways.into_iter().chain(weights).filter(|way| !way.is_blank()).collect();
+    let is_known = draft.config.attr("default_route_action").is_known()
+        && given.iter().all(|way| way.is_known());
+    if is_known && given.len() != 1 {
+        let detail = "Exactly one of default_service, default_url_redirect and \
+                      default_route_action.weighted_backend_services must be set.";
+        return Err(Problem::error("Invalid combination of arguments", detail));
+    }
+    Ok(())
 }
 
 fn service(name: &str) -> Field {
