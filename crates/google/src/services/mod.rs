@@ -4,6 +4,7 @@ mod compute;
 mod dns;
 mod identity;
 mod resource_manager;
+mod scopes;
 mod secret_manager;
 mod service_account;
 mod service_networking;
@@ -11,6 +12,7 @@ mod service_networking;
 use terrane_address::Mode;
 
 use self::compute::balancing::{self, Scope::Global, Scope::Regional};
+use self::compute::machines::{self, Spread};
 use self::identity::{default_accounts, keys, pools, roles};
 use self::resource_manager::{
     environment, folders, org_policy, org_policy_v1, projects, services, tags,
@@ -21,8 +23,14 @@ use crate::runtime::Declaration;
 pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
     let name = type_name.strip_prefix("google_")?;
     Some(match (mode, name) {
+        (Mode::Managed, "compute_attached_disk") => machines::attached_disk(),
+        (Mode::Managed, "compute_autoscaler") => machines::autoscaler(Spread::Zonal),
         (Mode::Managed, "compute_backend_bucket") => balancing::backend_bucket(),
         (Mode::Managed, "compute_backend_service") => balancing::backend_service(Global),
+        (Mode::Managed, "compute_disk") => machines::disk(Spread::Zonal),
+        (Mode::Managed, "compute_disk_resource_policy_attachment") => {
+            machines::policy_attachment(Spread::Zonal)
+        }
         (Mode::Managed, "compute_firewall") => compute::firewall(),
         (Mode::Managed, "compute_forwarding_rule") => balancing::forwarding_rule(),
         (Mode::Managed, "compute_global_forwarding_rule") => balancing::global_forwarding_rule(),
@@ -32,13 +40,34 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "compute_health_check") => balancing::health_check(Global),
         (Mode::Managed, "compute_http_health_check") => balancing::http_health_check(),
         (Mode::Managed, "compute_https_health_check") => balancing::https_health_check(),
+        (Mode::Managed, "compute_image") => machines::image(),
+        (Mode::Managed, "compute_instance") => machines::instance(),
+        (Mode::Managed, "compute_instance_from_template") => machines::instance_from_template(),
+        (Mode::Managed, "compute_instance_group") => machines::group(),
+        (Mode::Managed, "compute_instance_group_manager") => machines::manager(Spread::Zonal),
+        (Mode::Managed, "compute_instance_template") => machines::template(),
         (Mode::Managed, "compute_managed_ssl_certificate") => balancing::managed_ssl_certificate(),
         (Mode::Managed, "compute_network") => compute::network(),
         (Mode::Managed, "compute_network_endpoint_group") => balancing::endpoint_group(),
+        (Mode::Managed, "compute_per_instance_config") => {
+            machines::per_instance_config(Spread::Zonal)
+        }
+        (Mode::Managed, "compute_region_autoscaler") => machines::autoscaler(Spread::Regional),
         (Mode::Managed, "compute_region_backend_service") => balancing::backend_service(Regional),
+        (Mode::Managed, "compute_region_disk") => machines::disk(Spread::Regional),
+        (Mode::Managed, "compute_region_disk_resource_policy_attachment") => {
+            machines::policy_attachment(Spread::Regional)
+        }
         (Mode::Managed, "compute_region_health_check") => balancing::health_check(Regional),
+        (Mode::Managed, "compute_region_instance_group_manager") => {
+            machines::manager(Spread::Regional)
+        }
+        (Mode::Managed, "compute_region_instance_template") => machines::region_template(),
         (Mode::Managed, "compute_region_network_endpoint_group") => {
             balancing::region_endpoint_group()
+        }
+        (Mode::Managed, "compute_region_per_instance_config") => {
+            machines::per_instance_config(Spread::Regional)
         }
         (Mode::Managed, "compute_region_ssl_certificate") => balancing::ssl_certificate(Regional),
         (Mode::Managed, "compute_region_ssl_policy") => balancing::ssl_policy(Regional),
@@ -46,6 +75,7 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "compute_region_target_https_proxy") => balancing::https_proxy(Regional),
         (Mode::Managed, "compute_region_target_tcp_proxy") => balancing::tcp_proxy(Regional),
         (Mode::Managed, "compute_region_url_map") => balancing::url_map(Regional),
+        (Mode::Managed, "compute_resource_policy") => machines::resource_policy(),
         (Mode::Managed, "compute_security_policy") => balancing::security_policy(),
         (Mode::Managed, "compute_service_attachment") => balancing::service_attachment(),
         (Mode::Managed, "compute_ssl_certificate") => balancing::ssl_certificate(Global),
@@ -145,7 +175,14 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "service_account") => service_account::account(),
         (Mode::Managed, "service_networking_connection") => service_networking::connection(),
         (Mode::Data, "client_config") => environment::client_config(),
+        (Mode::Data, "client_config") => resource_manager::client_config(),
+        (Mode::Data, "compute_image") => machines::image_data(),
+        (Mode::Data, "compute_instance") => machines::instance_data(),
+        (Mode::Data, "compute_instance_group") => machines::group_data(),
+        (Mode::Data, "compute_instance_template") => machines::template_data(),
+        (Mode::Data, "compute_machine_types") => machines::machine_types(),
         (Mode::Data, "compute_network_endpoint_group") => balancing::endpoint_group_data(),
+        (Mode::Data, "compute_region_instance_group") => machines::region_group_data(),
         (Mode::Data, "dns_keys") => dns::keys_data(),
         (Mode::Data, "dns_managed_zone") => dns::zone_data(),
         (Mode::Data, "dns_record_set") => dns::record_set_data(),
@@ -186,6 +223,11 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
 /// Each of these has the `_iam_member`, `_iam_binding` and `_iam_policy` types.
 fn iam_parent(name: &str) -> Option<&'static Parent> {
     Some(match name {
+        "compute_disk" => &machines::DISK_POLICY,
+        "compute_image" => &machines::IMAGE_POLICY,
+        "compute_instance" => &machines::INSTANCE_POLICY,
+        "compute_instance_template" => &machines::TEMPLATE_POLICY,
+        "compute_region_disk" => &machines::REGION_DISK_POLICY,
         "dns_managed_zone" => &dns::ZONE_POLICY,
         "compute_subnetwork" => &compute::SUBNETWORK_POLICY,
         "billing_account" => &resource_manager::BILLING_POLICY,

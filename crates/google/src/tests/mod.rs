@@ -5,6 +5,7 @@ mod dns;
 mod faults;
 mod firewall;
 mod iam;
+mod machines;
 mod official;
 mod resources;
 mod shapes;

@@ -6,6 +6,7 @@ pub mod balancing;
 mod firewall;
 pub mod firewall_policy;
 mod generated_name;
+pub mod machines;
 pub mod nat;
 mod network;
 pub mod peering;

@@ -106,7 +106,8 @@ fn look_up_permissions(context: &Context, config: &Value) -> Result<Value> {
         match page["nextPageToken"].as_str() {
             Some(token) if !token.is_empty() => query["pageToken"] = token.into(),
             _ => {
-                return context.decode(&json!({"id": resource, "permissions": permissions}), config);
+                return context
+                    .decode(&json!({"id": resource, "permissions": permissions}), config);
             }
         }
     }
