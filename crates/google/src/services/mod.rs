@@ -175,7 +175,6 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "service_account") => service_account::account(),
         (Mode::Managed, "service_networking_connection") => service_networking::connection(),
         (Mode::Data, "client_config") => environment::client_config(),
-        (Mode::Data, "client_config") => resource_manager::client_config(),
         (Mode::Data, "compute_image") => machines::image_data(),
         (Mode::Data, "compute_instance") => machines::instance_data(),
         (Mode::Data, "compute_instance_group") => machines::group_data(),
