@@ -106,7 +106,9 @@ pub fn unattributed_labels(draft: &mut Draft) -> Result<(), Problem> {
 
 fn merge_labels(draft: &mut Draft, takes_attribution: bool) -> Result<(), Problem> {
     let (own, defaults) = (draft.planned.attr("labels"), &draft.settings.default_labels);
-    let known = own.is_wholly_known() && defaults.is_wholly_known();
+    // Labels that Google computes are not the resource's own.
+    let known = (own.is_wholly_known() || draft.config.attr("labels").is_null())
+        && defaults.is_wholly_known();
     let Some(attribution) = draft.settings.attribution.filter(|_| known) else {
         draft.set_unknown("terraform_labels");
         draft.set_unknown("effective_labels");

@@ -215,6 +215,16 @@ impl Rest {
         context.client.post(&url, &body)
     }
 
+    /// Some of the official provider's types keep their location only in their id.
+    fn locate(&self, context: &Context, object: &Value) -> Result<Value> {
+        let parts = self.id.and_then(|id| id.parse_full(object.text("id"))).unwrap_or_default();
+        let lacking =
+            parts.into_iter().filter(|(name, _)| object.get(name).is_some_and(Value::is_null));
+        let object =
+            lacking.fold(object.clone(), |all, (name, part)| all.with_entry(name, part.into()));
+        context.settings.locate(self.name, &object)
+    }
+
     fn with_id(&self, object: &Value) -> Result<Value> {
         Ok(object.with_entry("id", self.id.unwrap_or(self.name).name(object)?.into()))
     }
@@ -284,7 +294,7 @@ pub fn may_delete(object: &Value) -> Result<bool> {
 
 impl Lifecycle for Rest {
     fn create(&self, context: &Context, planned: &Value) -> Result<Value, Incomplete> {
-        let object = context.settings.locate(self.name, planned)?;
+        let object = self.locate(context, planned)?;
         let (object, operation) = match (self.insert, self.namer) {
             (Some(insert), _) => (insert(self, context, &object)?, None),
             (None, Some(namer)) => {
@@ -310,7 +320,7 @@ impl Lifecycle for Rest {
     }
 
     fn read(&self, context: &Context, current: &Value) -> Result<Option<Value>> {
-        let object = context.settings.locate(self.name, current)?;
+        let object = self.locate(context, current)?;
         let Some(json) = found(self.get(context, &object))? else { return Ok(None) };
         self.observe(context, object, &json)
     }
@@ -326,7 +336,7 @@ impl Lifecycle for Rest {
     }
 
     fn update(&self, context: &Context, prior: &Value, planned: &Value) -> Result<Value> {
-        let planned = context.settings.locate(self.name, planned)?;
+        let planned = self.locate(context, planned)?;
         for step in &self.steps {
             step.take(self, context, prior, &planned)?;
         }
@@ -337,7 +347,7 @@ impl Lifecycle for Rest {
         if !may_delete(prior)? {
             return Ok(());
         }
-        let object = context.settings.locate(self.name, prior)?;
+        let object = self.locate(context, prior)?;
         let removed = match self.remove {
             Some(remove) => remove(self, context, &object),
             None => {

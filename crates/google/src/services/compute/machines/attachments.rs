@@ -132,10 +132,9 @@ pub fn policy_attachment(spread: Spread) -> Declaration {
         .delete_with(|rest, context, object| {
             rest.post(context, object, "/removeResourcePolicies", &policies(object)?)
         });
-    Declaration::resource(rest)
-        .each(&["name", "disk"], Field::local)
-        .replaces_except(&[])
-        .adjust(provider_location)
+    Declaration::resource(rest).each(&["name", "disk"], Field::local).replaces_except(&[]).adjust(
+        |draft| if draft.config.get("zone").is_some() { provider_location(draft) } else { Ok(()) },
+    )
 }
 
 fn policies(attachment: &Value) -> Result<Json> {

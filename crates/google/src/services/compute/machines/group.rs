@@ -40,6 +40,13 @@ pub fn group() -> Declaration {
         ])
         .replaces_except(&["instances", "named_port"])
         .adjust(provider_location)
+        .adjust(|draft| {
+            // Members that are not known yet may turn out to be the same.
+            if !draft.planned.attr("instances").is_wholly_known() {
+                draft.set_unknown("instances");
+            }
+            Ok(())
+        })
 }
 
 pub fn group_data() -> Declaration {
@@ -48,13 +55,14 @@ pub fn group_data() -> Declaration {
 
 pub fn region_group_data() -> Declaration {
     Declaration::data(|context, config| {
-        let group = context.settings.locate(REGION_GROUP, &by_self_link(REGION_GROUP, config.clone())?)?;
+        let group =
+            context.settings.locate(REGION_GROUP, &by_self_link(REGION_GROUP, config.clone())?)?;
         let url = COMPUTE.url(&REGION_GROUP.path(&group)?);
         let found = context.client.get(&url)?;
-        let json = json!({"selfLink": found["selfLink"], "size": found["size"], "instances": members(context, &url)?});
+        let json = json!({"selfLink": found["selfLink"], "instances": members(context, &url)?});
         context.decode(&json, &group.with_entry("id", REGION_GROUP.name(&group)?.into()))
     })
-    .each(&["id", "project", "region", "name"], Field::local)
+    .each(&["id", "project", "region", "name", "size"], Field::local)
 }
 
 /// All the items of a list that Google gives in answer to a POST.

@@ -36,7 +36,18 @@ pub fn instance() -> Declaration {
 }
 
 pub fn instance_data() -> Declaration {
-    instance().into_data(|_, config| by_self_link(INSTANCE, config))
+    // As in the official provider.
+    const UNREAD: &[&str] = &[
+        "advanced_machine_features",
+        "confidential_instance_config",
+        "description",
+        "effective_labels",
+        "instance_encryption_key",
+        "network_performance_config",
+        "reservation_affinity",
+        "resource_policies",
+    ];
+    instance().each(UNREAD, Field::local).into_data(|_, config| by_self_link(INSTANCE, config))
 }
 
 /// The template decides all that the configuration leaves out.
@@ -65,13 +76,6 @@ pub fn instance_from_template() -> Declaration {
     declare(rest().create_with(create_from_template))
         .fields([field(TEMPLATE).local().replaces()])
         .each(BLOCKS, Field::server_default)
-        .adjust(|draft| {
-            // Only the labels that are written here are this resource's own.
-            if draft.is_create() && draft.config.attr("labels").is_null() {
-                draft.set_empty("labels");
-            }
-            Ok(())
-        })
 }
 
 fn rest() -> Rest {

@@ -108,6 +108,7 @@ fn network_interface() -> Field {
         field("stack_type").one_of(&["IPV4_ONLY", "IPV4_IPV6", "IPV6_ONLY"]),
         field("igmp_query").one_of(&["IGMP_QUERY_V2", "IGMP_QUERY_DISABLED"]),
         ipv6(field("ipv6_address")),
+        field("ipv6_access_type").local(),
         field("access_config").wire("accessConfigs").fields([field("nat_ip").wire("natIP")]),
         field("ipv6_access_config")
             .wire("ipv6AccessConfigs")

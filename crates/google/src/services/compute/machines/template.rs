@@ -28,7 +28,9 @@ pub fn template() -> Declaration {
 }
 
 pub fn region_template() -> Declaration {
-    declare(REGION_TEMPLATE).adjust(provider_location)
+    declare(REGION_TEMPLATE)
+        .each(&["network_interface.ipv6_access_config"], Field::server_default)
+        .adjust(provider_location)
 }
 
 pub fn template_data() -> Declaration {
