@@ -230,3 +230,28 @@ impl Check<'_> {
         }
     }
 }
+
+#[test]
+fn each_kind_of_fault_is_found() {
+    let document = json!({"id": "api", "schemas": {"Disk": {"type": "object", "properties": {
+        "id": {"type": "string", "format": "int64"},
+        "state": {"type": "string", "enum": ["UP"]},
+        "times": {"type": "array", "items": {"type": "string", "format": "google-datetime"}},
+        "response": {"type": "object", "additionalProperties": {"type": "any"}},
+    }}}});
+    for (answer, expected) in [
+        (json!({"id": "1", "state": "UP", "times": ["2030-01-01T00:00:00Z"]}), ""),
+        (json!({"id": 1}), "api Disk.id is no string"),
+        (json!({"state": "DOWN"}), "api Disk.state cannot be \"DOWN\""),
+        (json!({"times": ["2030"]}), "api Disk.times is no google-datetime"),
+        (json!({"response": {"@type": "x/a.Disk", "size": 1}}), "api Disk has no field size"),
+    ] {
+        let mut faults = BTreeSet::new();
+        Check { document: &document, faults: &mut faults }.value(
+            "",
+            &json!({"$ref": "Disk"}),
+            &answer,
+        );
+        assert_eq!(String::from_iter(faults), expected);
+    }
+}

@@ -17,6 +17,9 @@ const UPDATE: [&str; 2] = [r#"-var=web_ports=["443","80"]"#, "-var=api_key=anoth
 /// The state of the run. A copy of it as first applied stays as `terraform.tfstate`.
 const STATE: &str = "-state=cloud/current.tfstate";
 
+/// What the provider itself changes after an import: its own label, and a default it never reads.
+const NOT_IMPORTED: [&str; 2] = ["goog-terraform-provisioned", "secret_data_wo_version"];
+
 /// `names` are the releases to run, such as `4.84`. Without any, all run.
 pub fn test(names: &[OsString]) -> Result<()> {
     let (tools, terrane) = (Tools::install()?, build_terrane()?);
@@ -48,7 +51,11 @@ fn life(client: &Client, config: &Path) -> Result<Vec<String>> {
     let mut expect_empty = |step: &str, flags: &[&str]| -> Result<()> {
         terraform(&[&["plan", "-out=plan.out"], flags].concat())?;
         let lines = changes(&serde_json::from_slice(&terraform(&["show", "-json", "plan.out"])?)?);
-        faults.extend(lines.iter().map(|line| format!("{step}: {line}")));
+        let is_fault = |line: &&String| {
+            let is_excused = NOT_IMPORTED.iter().any(|name| line.contains(name));
+            step != "import" || line.starts_with(' ') && !is_excused
+        };
+        faults.extend(lines.iter().filter(is_fault).map(|line| format!("{step}: {line}")));
         Ok(())
     };
     terraform(&["get"])?;
@@ -56,7 +63,10 @@ fn life(client: &Client, config: &Path) -> Result<Vec<String>> {
     expect_empty("re-plan", &[STATE])?;
 
     let applied = fs::read(file("cloud/current.tfstate"))?;
-    let blocks = Exceptions::default().import_blocks(&serde_json::from_slice::<Value>(&applied)?);
+    // A version's own id names the project by number, and the configuration does not.
+    let ids = json!({"google_secret_manager_secret_version": "{secret}/versions/{version}"});
+    let exceptions: Exceptions = serde_json::from_value(json!({"import": ids}))?;
+    let blocks = exceptions.import_blocks(&serde_json::from_slice::<Value>(&applied)?);
     fs::write(file("imports.tf.json"), json!({"import": blocks}).to_string())?;
     expect_empty("import", &[])?;
     fs::remove_file(file("imports.tf.json"))?;
@@ -70,6 +80,11 @@ fn life(client: &Client, config: &Path) -> Result<Vec<String>> {
     faults.extend(left.map(|line| format!("left after destroy: {line}")));
 
     fs::write(file("terraform.tfstate"), applied)?;
+    // The built-in provider takes over. The code is 2 if the plan is not empty.
+    fs::create_dir(file(".terrane"))?;
+    fs::copy(file("terraform.tfstate"), file(".terrane/terraform.tfstate"))?;
+    let flags = ["-local", "-given=terraform.tfstate", "-detailed-exitcode", "-no-color"];
+    stdout(client.terrane()?.arg("plan").args(flags))?;
     Ok(faults)
 }
 

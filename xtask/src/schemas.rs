@@ -1,9 +1,8 @@
 //! Writes the embedded cloud's table of field names and types. `crates/cloud/src/table.rs`
-//! describes the format.
+//! describes the format. Also lists the APIs' collections, for the page of kinds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
 
 use serde_json::Value;
 
@@ -39,9 +38,11 @@ type Schemas = BTreeMap<String, BTreeMap<String, String>>;
 
 pub fn regenerate() -> Result<()> {
     let documents = Documents::install()?;
-    let mut lines = Vec::new();
+    let (mut lines, mut calls) = (Vec::new(), BTreeSet::new());
     for (api, stable, beta) in APIS {
-        let mut schemas = schemas_of(&documents.read(stable)?);
+        let document = documents.read(stable)?;
+        add_calls(&mut calls, &document, &document);
+        let mut schemas = schemas_of(&document);
         if let Some(beta) = beta {
             add_beta(&mut schemas, schemas_of(&documents.read(beta)?));
         }
@@ -51,8 +52,30 @@ pub fn regenerate() -> Result<()> {
         }
     }
     lines.sort();
-    let table = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/cloud/schemas.txt");
-    Ok(fs::write(table, lines.concat())?)
+    let cloud = crate::tools::repository().join("crates/cloud");
+    fs::write(cloud.join("src/tests/collections.txt"), String::from_iter(calls))?;
+    Ok(fs::write(cloud.join("schemas.txt"), lines.concat())?)
+}
+
+/// Adds a line for each collection below `parent`, with the call likeliest to be served.
+fn add_calls(calls: &mut BTreeSet<String>, document: &Value, parent: &Value) {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    for (name, resource) in parent["resources"].as_object().into_iter().flatten() {
+        add_calls(calls, document, resource);
+        let Some(methods) = resource["methods"].as_object() else { continue };
+        let Some(method) = methods.get("get").or(methods.get("list")).or(methods.values().next())
+        else {
+            continue;
+        };
+        let template = text(method.get("flatPath").unwrap_or(&method["path"]));
+        let path = template.split(['{', '}']).step_by(2).collect::<Vec<_>>().join("x");
+        let (host, root) = (text(&document["name"]), text(&document["servicePath"]));
+        let verb = text(&method["httpMethod"]);
+        // IAP files its methods for any resource under the name of the version.
+        if document["version"] != **name {
+            calls.insert(format!("{host}.googleapis.com {name} {verb} {root}{path}\n"));
+        }
+    }
 }
 
 fn add_beta(schemas: &mut Schemas, beta: Schemas) {

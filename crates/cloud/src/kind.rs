@@ -86,7 +86,8 @@ impl Api {
             numbers_projects: false,
             link_prefix: "",
             paging: Paging::sized(100, 100),
-            etag: |id| BASE64_STANDARD.encode(id.to_be_bytes()),
+            // gcloud sends bytes back in the URL-safe alphabet, so an etag keeps to what both share.
+            etag: |id| BASE64_STANDARD.encode(id.to_be_bytes()).replace(['+', '/'], "x"),
             prepare: |_, _| Ok(()),
             project_of: |_, _| Ok(None),
             transfer: |_, _| None,

@@ -162,3 +162,10 @@ fn paging_survives_writes_between_pages() {
         client.refuses(&line, Value::Null, "400 invalid: Invalid value for field");
     }
 }
+
+#[test]
+fn an_etag_reads_the_same_in_both_alphabets_of_base64() {
+    for api in crate::services::APIS {
+        assert!(!(api.etag)(0xfbff_fbff_fbff_fbff).contains(['+', '/']), "{}", api.host);
+    }
+}

@@ -57,12 +57,22 @@ pub static FAMILY: Kind = Kind {
     ..kind("Image", "projects/*/global/images/family")
 };
 
+/// The same as a zone sees it, which is how gcloud names the image of a new instance.
+pub static FAMILY_VIEW: Kind = Kind {
+    methods: &[
+        Method::object(Verb::GET, "", |tx, call| Ok(json!({"image": get(tx, call)?}))).needs("")
+    ],
+    is_public: IMAGE.is_public,
+    ..kind("ImageFamilyView", "projects/*/zones/*/imageFamilyViews")
+};
+
 /// The image or family with this full name. A named caller needs `verb` on a private one.
 fn find(view: &View, name: &str, verb: &str) -> Result<Option<Value>> {
     let parts: Vec<_> = relative(name).split('/').collect();
     let (project, is_family, id) = match parts[..] {
         ["projects", project, "global", "images", id] => (project, false, id),
-        ["projects", project, "global", "images", "family", id] => (project, true, id),
+        ["projects", project, "global", "images", "family", id]
+        | ["projects", project, "zones", _, "imageFamilyViews", id] => (project, true, id),
         _ => return Ok(None),
     };
     if let Some(publisher) = Publisher::of(project) {
@@ -70,6 +80,7 @@ fn find(view: &View, name: &str, verb: &str) -> Result<Option<Value>> {
     }
     let mut name = name.to_owned();
     if is_family {
+        name = API.full_name(&format!("projects/{project}/global/images/family/{id}"));
         let members = view.referring(&name, &IMAGE.full_name())?.into_iter();
         let current =
             members.filter(|m| matches!(text(&m.body["deprecated"]["state"]), "" | "ACTIVE"));
@@ -83,7 +94,7 @@ fn find(view: &View, name: &str, verb: &str) -> Result<Option<Value>> {
 
 /// The image that `url` names, itself or by its family. `path` is the field that holds the URL.
 pub fn resolve(view: &View, project: &Project, url: &str, path: &str) -> Result<Value> {
-    let (_, name) = links::locate(view, project, &[&IMAGE, &FAMILY], url, path)?;
+    let (_, name) = links::locate(view, project, &[&IMAGE, &FAMILY, &FAMILY_VIEW], url, path)?;
     match find(view, &name, "useReadOnly")? {
         Some(image) => Ok(image),
         None if view.is_loading() => Ok(json!({"selfLink": API.link(&name)})),

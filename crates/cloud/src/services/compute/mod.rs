@@ -114,6 +114,7 @@ static KINDS: &[&Kind] = &[
     &health_checks::REGION_HEALTH_CHECK,
     &images::IMAGE,
     &images::FAMILY,
+    &images::FAMILY_VIEW,
     &instance_groups::INSTANCE_GROUP,
     &instance_groups::REGION_INSTANCE_GROUP,
     &instances::INSTANCE,
