@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 const RESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'@');
 
+/// What may precede an attribute's name in a pattern.
+const MARKS: [char; 2] = ['+', '%'];
+
 /// Makes text safe as a path segment, a query value or a header value.
 pub fn escape(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
@@ -45,13 +48,14 @@ pub fn bare_name(link: &str) -> String {
 }
 
 /// A resource name with attributes in braces: `projects/{project}/global/networks/{name}`.
-/// An attribute written `{+name}` holds several segments.
+/// An attribute written `{+name}` holds several segments, and one written `{%name}` has its slashes
+/// escaped already.
 #[derive(Debug, Clone, Copy)]
 pub struct Pattern(pub &'static str);
 
 impl Pattern {
     pub fn attributes(self) -> impl Iterator<Item = &'static str> {
-        self.0.split('/').filter_map(attribute).map(|name| name.trim_start_matches('+'))
+        self.0.split('/').filter_map(attribute).map(|name| name.trim_start_matches(MARKS))
     }
 
     /// The pattern of the collection that holds these resources.
@@ -66,16 +70,20 @@ impl Pattern {
 
     /// The name as URLs spell it.
     pub fn path(self, object: &Value) -> Result<String> {
-        self.fill(object, |text, several| if several { escape_path(text) } else { segment(text) })
+        self.fill(object, |text, mark| match mark {
+            "+" => escape_path(text),
+            "%" => segment(&text.replace("%2F", "/")),
+            _ => segment(text),
+        })
     }
 
-    fn fill(self, object: &Value, spell: fn(&str, bool) -> Result<String>) -> Result<String> {
+    fn fill(self, object: &Value, spell: fn(&str, &str) -> Result<String>) -> Result<String> {
         let parts = self.0.split('/').map(|part| {
             let Some(written) = attribute(part) else { return Ok(part.to_owned()) };
-            let name = written.trim_start_matches('+');
+            let name = written.trim_start_matches(MARKS);
             match object.text(name) {
                 "" => Err(Error::new(format!("The attribute {name:?} has no value."))),
-                text => spell(text, written.starts_with('+')),
+                text => spell(text, &written[..written.len() - name.len()]),
             }
         });
         Ok(parts.collect::<Result<Vec<_>>>()?.join("/"))
@@ -100,7 +108,7 @@ impl Pattern {
             rest = end.map(|slash| &text[slash + 1..]);
             match attribute(part) {
                 Some(name) if !given.is_empty() => {
-                    found.push((name.trim_start_matches('+'), given))
+                    found.push((name.trim_start_matches(MARKS), given))
                 }
                 None if part == given => {}
                 _ => return None,

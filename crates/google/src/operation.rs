@@ -80,8 +80,10 @@ pub fn poll(
             let waited = jiff::SignedDuration::try_from(client.timeout).unwrap_or_default();
             return Err(Error::new(format!("The operation {path} is not done after {waited:#}.")));
         }
+        // A deny policy's name comes with slashes that are escaped already.
+        let url = api.url(&escape_path(path)?.replace("%252F", "%2F"));
         // A failed poll says nothing of the object, so its status must not pass for the change's.
-        operation = client.get(&api.url(&escape_path(path)?)).map_err(|error| {
+        operation = client.get(&url).map_err(|error| {
             Error::new(format!("The operation {path} cannot be followed. {error}"))
         })?;
         polled = true;

@@ -50,6 +50,17 @@ fn a_grant_is_relied_on_until_a_deny_policy_overrides_it() {
 }
 
 #[test]
+fn a_user_of_networks_reserves_internal_addresses_only() {
+    let client = Client::new();
+    client.grant("roles/compute.networkUser", ADA);
+    let line = format!("POST {COMPUTE}/regions/us-central1/addresses");
+    let subnetwork = "regions/us-central1/subnetworks/default";
+    let internal = json!({"name": "a", "addressType": "INTERNAL", "subnetwork": subnetwork});
+    assert_eq!(as_ada(&client, &line, internal).0, 200);
+    assert_eq!(as_ada(&client, &line, json!({"name": "b"})).0, 403);
+}
+
+#[test]
 fn what_is_unknown_is_not_refused() {
     for (role, member) in [("roles/spanner.admin", ADA), ("roles/owner", "group:a@example.com")] {
         let client = Client::new();

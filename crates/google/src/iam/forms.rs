@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::json;
 use terrane_value::Value;
 
+use super::parent::Target;
 use super::policy::Binding;
 use super::{Parent, Policy, normalized};
 use crate::attributes::{Attributes, sequence};
@@ -24,9 +25,9 @@ pub struct Grant {
 }
 
 impl Grant {
-    fn with_id(&self, object: &Value) -> Value {
+    fn with_id(&self, target: &Target, object: &Value) -> Value {
         let grant = Binding::of(object, normalized);
-        let mut parts = vec![object.text(self.parent.attribute)];
+        let mut parts = vec![target.id.as_str()];
         if self.form != Form::Policy {
             parts.push(&grant.role);
         }
@@ -58,7 +59,7 @@ impl Grant {
                 })?
             }
         };
-        self.observe(context, &self.with_id(&object), &written)?.ok_or_else(|| {
+        self.observe(context, &self.with_id(&target, &object), &written)?.ok_or_else(|| {
             Error::new("Google accepted the policy, but does not list the member by this name.")
         })
     }
@@ -129,7 +130,7 @@ impl Lifecycle for Grant {
         let title = words.collect::<Vec<_>>().join(" ");
         let (target, object) = self.parent.target(context, &object)?;
         if title.is_empty() {
-            return Ok(self.with_id(&object));
+            return Ok(self.with_id(&target, &object));
         } else if self.form == Form::Policy {
             return Err(misshapen());
         }
@@ -153,6 +154,7 @@ impl Lifecycle for Grant {
             ["title", "description", "expression"].into_iter().zip(parts.map(Value::from)),
         );
         Ok(self.with_id(
+            &target,
             &object.with_entry("condition", sequence(object.attr("condition").ty(), [condition])),
         ))
     }
@@ -163,7 +165,7 @@ pub fn look_up(parent: &Parent, context: &Context, config: &Value) -> Result<Val
     let (target, object) = parent.target(context, config)?;
     let policy = target.get()?;
     Ok(object
-        .with_entry("id", object.attr(parent.attribute).clone())
+        .with_entry("id", target.id.into())
         .with_entry("policy_data", policy.to_text().into())
         .with_entry("etag", policy.etag.into()))
 }

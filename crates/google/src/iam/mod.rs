@@ -13,7 +13,8 @@ use terrane_value::Value;
 pub use document::document;
 use forms::{Form, Grant};
 pub use parent::{Fetch, Parent};
-use policy::{Policy, normalized};
+use policy::Policy;
+pub use policy::normalized;
 pub use writes::Queue;
 
 use crate::accounts::AccountForm::Member;
@@ -51,7 +52,10 @@ pub fn declaration(parent: &'static Parent, mode: Mode, form: &str) -> Option<De
         }
         _ => return None,
     };
-    Some(declaration.fields([(parent.rules)(field(parent.attribute).local().replaces())]))
+    let place = |name| field(name).local().replaces();
+    let location =
+        parent.name.attributes().find(|name| parent.stores_full_name && *name == "location");
+    Some(declaration.fields([(parent.rules)(place(parent.attribute))]).fields(location.map(place)))
 }
 
 fn principal(value: &Value) -> Checked {

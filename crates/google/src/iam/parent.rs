@@ -21,6 +21,10 @@ pub struct Parent {
     pub rules: fn(Field) -> Field,
     /// Whether the state holds the parent's full name, or the argument as it was written.
     pub stores_full_name: bool,
+    /// Ids start with the full name even though the argument stays as it was written.
+    pub id_is_full_name: bool,
+    /// Fills in or rewrites the arguments before the parent's name is read from them.
+    pub respell: fn(&Context, Value) -> Result<Value>,
     pub fetch: Fetch,
     pub update_mask: Option<&'static str>,
 }
@@ -41,6 +45,8 @@ pub struct Target<'a> {
     parent: &'a Parent,
     pub(super) context: &'a Context<'a>,
     pub(super) url: String,
+    /// What the ids of its grants start with.
+    pub(super) id: String,
 }
 
 impl Parent {
@@ -52,6 +58,8 @@ impl Parent {
             attribute,
             rules: |attribute| attribute.same_if(same_link),
             stores_full_name: true,
+            id_is_full_name: false,
+            respell: |_, object| Ok(object),
             fetch: Fetch::Get,
             update_mask: None,
         }
@@ -72,9 +80,9 @@ impl Parent {
         context: &'a Context,
         object: &Value,
     ) -> Result<(Target<'a>, Value)> {
-        let located = self.name.parse_into(object.text(self.attribute), object)?;
+        let mut object = (self.respell)(context, object.clone())?;
+        let located = self.name.parse_into(object.text(self.attribute), &object)?;
         let located = context.settings.locate(self.name, &located)?;
-        let mut object = object.clone();
         if self.stores_full_name {
             for name in self.name.attributes() {
                 if object.text(name).is_empty() {
@@ -83,10 +91,12 @@ impl Parent {
             }
             object = object.with_entry(self.attribute, self.name.name(&located)?.into());
         }
-        Ok((
-            Target { parent: self, context, url: self.api.url(&self.name.path(&located)?) },
-            object,
-        ))
+        let id = match self.id_is_full_name {
+            true => self.name.name(&located)?,
+            false => object.text(self.attribute).to_owned(),
+        };
+        let url = self.api.url(&self.name.path(&located)?);
+        Ok((Target { parent: self, context, url, id }, object))
     }
 }
 

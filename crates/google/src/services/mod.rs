@@ -1,8 +1,13 @@
 //! The types whose behaviour is built in, by Google service.
 
+mod access_context;
+mod artifact_registry;
 mod compute;
+mod deny_policy;
 mod dns;
+mod iap;
 mod identity;
+mod pubsub;
 mod resource_manager;
 mod scopes;
 mod secret_manager;
@@ -25,6 +30,44 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
     Some(match (mode, name) {
         (Mode::Managed, "compute_attached_disk") => machines::attached_disk(),
         (Mode::Managed, "compute_autoscaler") => machines::autoscaler(Spread::Zonal),
+        (Mode::Managed, "access_context_manager_access_level") => access_context::level(),
+        (Mode::Managed, "access_context_manager_access_level_condition") => {
+            access_context::level_condition()
+        }
+        (Mode::Managed, "access_context_manager_access_policy") => access_context::policy(),
+        (Mode::Managed, "access_context_manager_service_perimeter") => access_context::perimeter(),
+        (Mode::Managed, "access_context_manager_service_perimeter_dry_run_egress_policy") => {
+            access_context::perimeter_rule("spec", "egress")
+        }
+        (Mode::Managed, "access_context_manager_service_perimeter_dry_run_ingress_policy") => {
+            access_context::perimeter_rule("spec", "ingress")
+        }
+        (Mode::Managed, "access_context_manager_service_perimeter_dry_run_resource") => {
+            access_context::perimeter_resource("spec")
+        }
+        (Mode::Managed, "access_context_manager_service_perimeter_egress_policy") => {
+            access_context::perimeter_rule("status", "egress")
+        }
+        (Mode::Managed, "access_context_manager_service_perimeter_ingress_policy") => {
+            access_context::perimeter_rule("status", "ingress")
+        }
+        (Mode::Managed, "access_context_manager_service_perimeter_resource") => {
+            access_context::perimeter_resource("status")
+        }
+        (Mode::Managed, "artifact_registry_repository") => artifact_registry::repository(),
+        (Mode::Managed, "iam_deny_policy") => deny_policy::policy(),
+        (Mode::Managed, "pubsub_schema") => pubsub::schema(),
+        (Mode::Managed, "pubsub_subscription") => pubsub::subscription(),
+        (Mode::Managed, "pubsub_topic") => pubsub::topic(),
+        (Mode::Data, "access_context_manager_access_policy") => access_context::policy_data(),
+        (Mode::Data, "artifact_registry_locations") => artifact_registry::locations_data(),
+        (Mode::Data, "artifact_registry_repository") => {
+            artifact_registry::repository().into_data(|_, config| Ok(config))
+        }
+        (Mode::Data, "pubsub_subscription") => {
+            pubsub::subscription().into_data(|_, config| Ok(config))
+        }
+        (Mode::Data, "pubsub_topic") => pubsub::topic().into_data(|_, config| Ok(config)),
         (Mode::Managed, "compute_backend_bucket") => balancing::backend_bucket(),
         (Mode::Managed, "compute_backend_service") => balancing::backend_service(Global),
         (Mode::Managed, "compute_disk") => machines::disk(Spread::Zonal),
@@ -227,6 +270,16 @@ fn iam_parent(name: &str) -> Option<&'static Parent> {
         "compute_instance" => &machines::INSTANCE_POLICY,
         "compute_instance_template" => &machines::TEMPLATE_POLICY,
         "compute_region_disk" => &machines::REGION_DISK_POLICY,
+        "access_context_manager_access_policy" => &access_context::ACCESS_POLICY_POLICY,
+        "artifact_registry_repository" => &artifact_registry::REPOSITORY_POLICY,
+        "iap_tunnel" => &iap::TUNNEL_POLICY,
+        "iap_tunnel_instance" => &iap::INSTANCE_POLICY,
+        "iap_web" => &iap::WEB_POLICY,
+        "iap_web_backend_service" => &iap::BACKEND_SERVICE_POLICY,
+        "iap_web_type_compute" => &iap::WEB_COMPUTE_POLICY,
+        "pubsub_schema" => &pubsub::SCHEMA_POLICY,
+        "pubsub_subscription" => &pubsub::SUBSCRIPTION_POLICY,
+        "pubsub_topic" => &pubsub::TOPIC_POLICY,
         "dns_managed_zone" => &dns::ZONE_POLICY,
         "compute_subnetwork" => &compute::SUBNETWORK_POLICY,
         "billing_account" => &resource_manager::BILLING_POLICY,

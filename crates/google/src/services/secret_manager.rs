@@ -23,6 +23,8 @@ pub static SECRET_POLICY: Parent = Parent {
     name: SECRET,
     attribute: "secret_id",
     rules: |attribute| attribute.same_if(same_link),
+    id_is_full_name: false,
+    respell: |_, object| Ok(object),
     stores_full_name: true,
     fetch: Fetch::Get,
     update_mask: None,

@@ -23,6 +23,8 @@ pub static ACCOUNT_POLICY: Parent = Parent {
     name: ACCOUNT,
     attribute: "service_account_id",
     rules: |attribute| attribute.account(&[Name]).check(full_name),
+    id_is_full_name: false,
+    respell: |_, object| Ok(object),
     stores_full_name: false,
     fetch: Fetch::PostWithQuery,
     update_mask: None,

@@ -11,11 +11,11 @@ use super::networks::NETWORK;
 use super::subnetworks::{self, SUBNETWORK};
 use super::{API, DESCRIPTION, NAME, SET_LABELS, kind, region_of, shared_vpc};
 use crate::call::Call;
-use crate::guards::org_policy;
+use crate::guards::{callers, org_policy};
 use crate::kind::{Draft, Kind, Method, int, or_default, relative, stable_hash, text};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
-use crate::resource::{self, DELETE, GET};
+use crate::resource::{self, GET};
 use crate::schema::Type::{AnyLink, Known};
 use crate::schema::{Field, field};
 use crate::store::{self, Index, Record, Tx, View};
@@ -29,7 +29,13 @@ const fn addresses(path: &'static str) -> Kind {
     Kind { fields: &FIELDS, methods: METHODS, rules, render, ..kind("Address", path) }
 }
 
-const METHODS: &[Method] = &[Method::collection(Verb::POST, create), GET, LIST, DELETE, SET_LABELS];
+const METHODS: &[Method] = &[
+    Method::collection(Verb::POST, create).needs(""),
+    GET,
+    LIST,
+    Method::object(Verb::DELETE, "", delete).needs(""),
+    SET_LABELS,
+];
 
 static FIELDS: [Field; 6] = [
     NAME,
@@ -47,8 +53,21 @@ const PRIVATE_BLOCKS: [Ipv4Net; 3] = [
     Ipv4Net::new_assert(Ipv4Addr::new(192, 168, 0, 0), 16),
 ];
 
+/// Internal addresses have permissions of their own, which more roles hold.
+fn authorize(view: &View, call: &Call, verb: &str, address: &Value) -> Result<()> {
+    let suffix = if address["addressType"] == "INTERNAL" { "Internal" } else { "" };
+    let project = services::project_name(&call.project.id);
+    callers::require(view, &call.kind.permission(&format!("{verb}{suffix}")), &project)
+}
+
+fn delete(tx: &Tx, call: &Call) -> Result<Value> {
+    authorize(tx, call, "delete", &call.target(tx)?.body)?;
+    resource::delete(tx, call)
+}
+
 /// Reserving the ephemeral address of an instance or forwarding rule promotes it.
 fn create(tx: &Tx, call: &Call) -> Result<Value> {
+    authorize(tx, call, "create", &call.body)?;
     let Some(user) = ephemeral_user(tx, call)? else { return resource::create(tx, call) };
     // The user gives up its claim, and its rules then find the address reserved.
     let (owner, body) = (user.owner.as_deref(), user.body.clone());
