@@ -44,7 +44,7 @@ impl GoogleSession {
                     coordination: &self.shared.coordination,
                     beta: self.settings.beta,
                     origin: call.address,
-                    timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+                    timeout: timeout.or(entry.declaration.timeout).unwrap_or(DEFAULT_TIMEOUT),
                 },
                 settings: &self.settings,
                 root: &entry.declaration.root,

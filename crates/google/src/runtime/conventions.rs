@@ -17,6 +17,13 @@ use crate::settings::{Attribution, not_set};
 
 const ATTRIBUTION_LABEL: &str = "goog-terraform-provisioned";
 
+/// The names of the argument that holds a resource's own labels, and of that field in JSON.
+const OWN_LABELS: [(&str, &str); 2] = [("labels", "labels"), ("resource_labels", "resourceLabels")];
+
+pub fn own_labels(has: impl Fn(&str) -> bool) -> Option<(&'static str, &'static str)> {
+    OWN_LABELS.into_iter().find(|(name, _)| has(name))
+}
+
 /// The arguments whose change never replaces an object.
 pub const UPDATED: [&str; 6] =
     ["id", "labels", "annotations", "timeouts", "deletion_policy", "deletion_protection"];
@@ -36,15 +43,16 @@ pub fn fields(block: &Block, mode: Mode) -> Vec<Field> {
         field("deletion_policy").local(),
     ];
     // Only the effective map is sent. The others show the part of it that Terraform manages.
-    for (effective, wire) in
-        [("effective_labels", "labels"), ("effective_annotations", "annotations")]
+    let labels = own_labels(|name| block.attribute(name).is_some()).unwrap_or(OWN_LABELS[0]);
+    for (effective, (own, wire)) in
+        [("effective_labels", labels), ("effective_annotations", ("annotations", "annotations"))]
     {
         if block.attribute(effective).is_some() {
             fields.push(Field { flow: Some(Flow::Both), ..field(effective).wire(wire) });
-            fields.push(field(wire).output().decode(managed_keys));
+            fields.push(field(own).output().decode(managed_keys));
         }
     }
-    fields.push(field("terraform_labels").wire("labels").output().decode(managed_keys));
+    fields.push(field("terraform_labels").wire(labels.1).output().decode(managed_keys));
     fields.retain(|field| block.attribute(&field.name).is_some());
     if let Some(timeouts) = block.block("timeouts") {
         let verbs = timeouts.block.attributes().iter();
@@ -105,10 +113,11 @@ pub fn unattributed_labels(draft: &mut Draft) -> Result<(), Problem> {
 }
 
 fn merge_labels(draft: &mut Draft, takes_attribution: bool) -> Result<(), Problem> {
-    let (own, defaults) = (draft.planned.attr("labels"), &draft.settings.default_labels);
+    let (name, _) = own_labels(|name| draft.planned.get(name).is_some()).unwrap_or(OWN_LABELS[0]);
+    let (own, defaults) = (draft.planned.attr(name), &draft.settings.default_labels);
     // Labels that Google computes are not the resource's own.
-    let known = (own.is_wholly_known() || draft.config.attr("labels").is_null())
-        && defaults.is_wholly_known();
+    let known =
+        (own.is_wholly_known() || draft.config.attr(name).is_null()) && defaults.is_wholly_known();
     let Some(attribution) = draft.settings.attribution.filter(|_| known) else {
         draft.set_unknown("terraform_labels");
         draft.set_unknown("effective_labels");

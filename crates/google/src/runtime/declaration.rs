@@ -1,5 +1,7 @@
 //! The behaviour of one type: rules for its fields, and how its objects are made and found.
 
+use std::time::Duration;
+
 use serde_json::Value as Json;
 use terrane_address::Mode;
 use terrane_provider::{Block, Problem};
@@ -27,6 +29,9 @@ pub struct Declaration {
     /// The data source shares the declaration of its resource.
     is_twin: bool,
     is_unattributed: bool,
+    shows_empty_blocks: bool,
+    /// How long a change may take unless `timeouts` says, when that is not the usual time.
+    pub timeout: Option<Duration>,
     updated: Option<&'static [&'static str]>,
 }
 
@@ -146,6 +151,15 @@ impl Declaration {
         self
     }
 
+    /// An empty object in Google's JSON stands for a block, at any depth.
+    pub fn shows_empty_blocks(self) -> Self {
+        Self { shows_empty_blocks: true, ..self }
+    }
+
+    pub fn waits(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
     /// The provider's attribution label is not added to its labels.
     pub fn without_attribution_label(self) -> Self {
         Self { is_unattributed: true, ..self }
@@ -182,7 +196,9 @@ impl Declaration {
             fields.retain(|field| self.root.children.iter().all(|own| own.name != field.name));
             self.root.children.extend(fields);
             let has = |names: &[&str]| names.iter().all(|name| block.attribute(name).is_some());
-            if has(&["labels", "terraform_labels", "effective_labels"]) {
+            if has(&["terraform_labels", "effective_labels"])
+                && conventions::own_labels(|name| has(&[name])).is_some()
+            {
                 self.adjustments.push(match self.is_unattributed {
                     true => conventions::unattributed_labels,
                     false => conventions::labels,
@@ -194,6 +210,9 @@ impl Declaration {
         }
         self.root.name = type_name.into();
         let mut root = self.root.bind(block);
+        if self.shows_empty_blocks {
+            show_empty_blocks(&mut root);
+        }
         if let Some(updated) = self.updated {
             let is_updated =
                 |name: &str| updated.contains(&name) || conventions::UPDATED.contains(&name);
@@ -214,6 +233,13 @@ impl Declaration {
         self.look_up.as_ref().ok_or_else(|| Error::new("It is not a data source."))?(
             context, config,
         )
+    }
+}
+
+fn show_empty_blocks(parent: &mut Field) {
+    for block in parent.children.iter_mut().filter(|field| field.has_objects()) {
+        block.send_empty = true;
+        show_empty_blocks(block);
     }
 }
 

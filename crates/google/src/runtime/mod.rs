@@ -15,7 +15,7 @@ mod validate;
 pub mod wire;
 
 pub use compare::same_link;
-pub use conventions::provider_location;
+pub use conventions::{provider_deletion_policy, provider_location};
 pub use declaration::{Context, Declaration, Incomplete, Lifecycle, apply};
 pub use field::{Field, field, link};
 pub use part::{Edit, Part};

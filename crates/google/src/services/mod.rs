@@ -4,6 +4,7 @@ mod access_context;
 mod artifact_registry;
 mod compute;
 mod deny_policy;
+mod container;
 mod dns;
 mod iap;
 mod identity;
@@ -131,6 +132,8 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "compute_target_ssl_proxy") => balancing::ssl_proxy(),
         (Mode::Managed, "compute_target_tcp_proxy") => balancing::tcp_proxy(Global),
         (Mode::Managed, "compute_url_map") => balancing::url_map(Global),
+        (Mode::Managed, "container_cluster") => container::cluster(),
+        (Mode::Managed, "container_node_pool") => container::pool(),
         (Mode::Managed, "dns_managed_zone") => dns::zone(),
         (Mode::Managed, "dns_policy") => dns::policy(),
         (Mode::Managed, "dns_record_set") => dns::record_set(),
@@ -225,6 +228,8 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Data, "compute_machine_types") => machines::machine_types(),
         (Mode::Data, "compute_network_endpoint_group") => balancing::endpoint_group_data(),
         (Mode::Data, "compute_region_instance_group") => machines::region_group_data(),
+        (Mode::Data, "container_cluster") => container::cluster_data(),
+        (Mode::Data, "container_engine_versions") => container::versions_data(),
         (Mode::Data, "dns_keys") => dns::keys_data(),
         (Mode::Data, "dns_managed_zone") => dns::zone_data(),
         (Mode::Data, "dns_record_set") => dns::record_set_data(),

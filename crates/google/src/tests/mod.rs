@@ -2,6 +2,7 @@
 
 mod balancing;
 mod dns;
+mod clusters;
 mod faults;
 mod firewall;
 mod iam;

@@ -17,7 +17,7 @@ use crate::kind::{
 };
 use crate::refusal::{Refusal, Result};
 use crate::services::locations::Region;
-use crate::services::{self, kubernetes};
+use crate::services::{self, iam, kubernetes};
 use crate::store::{self, Record, Tx, View};
 use crate::{labels, resource};
 
@@ -310,16 +310,11 @@ fn after_write(tx: &Tx, project: &Project, cluster: &Record, old: Option<&Value>
 
 /// The pool has no owner, since it outlives every cluster.
 fn create_identity_pool(tx: &Tx, project: &Project, id: &str) -> Result<()> {
-    static IDENTITY_POOL: Kind = Kind::new(
-        &services::iam::API,
-        "WorkloadIdentityPool",
-        "projects/*/locations/*/workloadIdentityPools",
-    );
     let path = |project| format!("projects/{project}/locations/global/workloadIdentityPools/{id}");
-    let name = IDENTITY_POOL.api.full_name(&path(&project.id));
+    let name = iam::pools::POOL.api.full_name(&path(&project.id));
     if tx.peek(&name)?.is_none() {
         let body = json!({"name": path(&project.number), "state": "ACTIVE"});
-        resource::put(tx, &IDENTITY_POOL, &name, None, body)?;
+        resource::put(tx, &iam::pools::POOL, &name, None, body)?;
     }
     Ok(())
 }

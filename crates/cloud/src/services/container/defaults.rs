@@ -13,6 +13,7 @@ const AUTOPILOT: Defaults = &[
     ("addonsConfig.gcsFuseCsiDriverConfig", r#"{"enabled": true}"#),
     ("addonsConfig.parallelstoreCsiDriverConfig", r#"{"enabled": true}"#),
     ("addonsConfig.statefulHaConfig", r#"{"enabled": true}"#),
+    ("autopilot.privilegedAdmissionConfig.allowlistPaths", r#"["gke://*"]"#),
     ("autoscaling.autoprovisioningNodePoolDefaults.upgradeSettings", SURGE),
     (
         "autoscaling.resourceLimits",
@@ -83,9 +84,10 @@ const UNSPECIFIED: [(&str, &str); 5] = [
 ];
 
 /// Objects that Google shows only with the field that gives them meaning.
-const MEANINGLESS_WITHOUT: [(&str, &str); 6] = [
+const MEANINGLESS_WITHOUT: [(&str, &str); 7] = [
     ("autoscaling.autoprovisioningNodePoolDefaults.upgradeSettings", "strategy"),
     ("fleet", "project"),
+    ("networkConfig.networkPerformanceConfig", "totalEgressBandwidthTier"),
     ("networkPolicy", "enabled"),
     ("nodePoolAutoConfig.networkTags", "tags"),
     ("resourceUsageExportConfig", "bigqueryDestination"),
@@ -144,6 +146,9 @@ pub fn settings(_: &View, draft: &mut Draft) -> Result<()> {
         if !object.is_null() && (object[field].is_null() || object[field] == false) {
             at(body, path).take();
         }
+    }
+    if body["networkConfig"]["dnsConfig"] == json!({}) {
+        body["networkConfig"]["dnsConfig"].take();
     }
     if is_autopilot(body) {
         fill(body, AUTOPILOT);

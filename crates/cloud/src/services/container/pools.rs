@@ -140,7 +140,12 @@ fn settle(draft: &mut Draft, cluster: &Value) -> Result<()> {
     fill(body, &[("management", MANAGED), ("status", "RUNNING"), ("upgradeSettings", SURGE)]);
     let upgrades = &mut body["upgradeSettings"];
     fill(upgrades, &[("strategy", "SURGE")]);
-    if upgrades["strategy"] == "BLUE_GREEN" {
+    if upgrades["blueGreenSettings"]["autoscaledRolloutPolicy"].is_object() {
+        fill(
+            upgrades,
+            &[("blueGreenSettings.autoscaledRolloutPolicy.waitForDrainDuration", "259200s")],
+        );
+    } else if upgrades["strategy"] == "BLUE_GREEN" {
         fill(
             upgrades,
             &[

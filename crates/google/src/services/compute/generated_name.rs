@@ -18,19 +18,22 @@ pub fn name_prefix() -> Field {
     })
 }
 
-/// For [`Rest::create_with`]: an object without a name gets its prefix, the time and a count.
-pub fn create_named(rest: &Rest, context: &Context, object: &Value) -> Result<Value> {
+/// A prefix, which may be empty, with the time and a count.
+pub fn unique_name(prefix: &str) -> String {
     static COUNT: AtomicU32 = AtomicU32::new(1);
+    let (now, count) = (jiff::Timestamp::now(), COUNT.fetch_add(1, Ordering::Relaxed));
+    let prefix = if prefix.is_empty() { "terraform-" } else { prefix };
+    match prefix.len() > LONGEST_WITH_FULL_ENDING {
+        true => format!("{prefix}{}{:03x}", now.strftime("%y%m%d"), count % 0x1000),
+        false => format!("{prefix}{}{count:08x}", now.strftime("%Y%m%d%H%M%S%4f")),
+    }
+}
+
+/// For [`Rest::create_with`]: an object without a name gets a unique one.
+pub fn create_named(rest: &Rest, context: &Context, object: &Value) -> Result<Value> {
     let mut object = object.clone();
     if object.text("name").is_empty() {
-        let (now, count) = (jiff::Timestamp::now(), COUNT.fetch_add(1, Ordering::Relaxed));
-        let prefix = Some(object.text("name_prefix")).filter(|prefix| !prefix.is_empty());
-        let prefix = prefix.unwrap_or("terraform-");
-        let name = match prefix.len() > LONGEST_WITH_FULL_ENDING {
-            true => format!("{prefix}{}{:03x}", now.strftime("%y%m%d"), count % 0x1000),
-            false => format!("{prefix}{}{count:08x}", now.strftime("%Y%m%d%H%M%S%4f")),
-        };
-        object = object.with_entry("name", name.into());
+        object = object.with_entry("name", unique_name(object.text("name_prefix")).into());
     }
     rest.api.finish(&context.client, rest.start_creating(context, &object)?)?;
     Ok(object)

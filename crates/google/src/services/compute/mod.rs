@@ -18,7 +18,9 @@ mod subnetwork;
 pub mod vpn;
 
 pub use firewall::firewall;
+pub use generated_name::unique_name;
 pub use network::{network, network_data};
+pub use subnetwork::SUBNETWORK;
 pub use subnetwork::{SUBNETWORK_POLICY, subnetwork, subnetwork_data};
 
 use terrane_provider::Problem;
@@ -28,10 +30,10 @@ use crate::names::Pattern;
 use crate::operation::{Api, compute_operation};
 use crate::runtime::{Draft, Field, check, field};
 
-static COMPUTE: Api =
+pub static COMPUTE: Api =
     Api { base: "https://compute.googleapis.com/compute/v1/", wait: compute_operation };
 
-const NETWORK: Pattern = Pattern("projects/{project}/global/networks/{name}");
+pub const NETWORK: Pattern = Pattern("projects/{project}/global/networks/{name}");
 
 fn name() -> Field {
     field("name").replaces().check(check::name(1..=63))
