@@ -6,8 +6,8 @@ data "google_container_engine_versions" "older" {
 }
 
 data "google_container_cluster" "private" {
-  name     = google_container_cluster.private.name
-  location = "us-central1"
+  name       = google_container_cluster.private.name
+  location   = "us-central1"
   depends_on = [google_container_node_pool.general, google_container_node_pool.special, google_container_node_pool.bare]
 }
 

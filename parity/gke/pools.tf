@@ -222,7 +222,6 @@ resource "google_container_node_pool" "own_range" {
   }
   node_config {
     service_account = google_service_account.nodes.email
-    oauth_scopes    = []
     guest_accelerator {
       type  = ""
       count = 0

@@ -1,8 +1,8 @@
 //! Drives sessions against the embedded cloud, as the engine would.
 
 mod balancing;
-mod dns;
 mod clusters;
+mod dns;
 mod faults;
 mod firewall;
 mod iam;

@@ -137,8 +137,8 @@ fn plan_scopes(draft: &mut Draft, site: &Site, planned: &Value) -> Value {
         warn(
             "An empty oauth_scopes gives the default scopes",
             "The official provider reads [] as unset, so these nodes get Google's default scopes, \
-             which include reading from Cloud Storage. For the least, list \"logging-write\" and \
-             \"monitoring\". With -builtin, [] means just those two.",
+             which include reading from Cloud Storage, and it then plans to replace them. For the \
+             least, list \"logging-write\" and \"monitoring\". With -builtin, [] means just those two.",
         );
     } else if is_new {
         return as_set(urls(LEAST_SCOPES));
