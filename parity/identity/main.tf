@@ -6,7 +6,6 @@ locals {
 resource "google_service_account" "main" {
   account_id   = "worker-${local.suffix}"
   display_name = local.updated ? "Renamed" : "Worker"
-  disabled     = local.updated
 }
 
 resource "google_service_account_key" "by_name" {
