@@ -23,7 +23,7 @@ resource "google_project_iam_custom_role" "main" {
   title       = local.updated ? "Renamed" : "Reader"
   description = local.updated ? null : "Reads"
   permissions = local.updated ? ["storage.objects.get"] : ["storage.objects.list", "storage.objects.get"]
-  stage       = local.updated ? "ALPHA" : null
+  stage       = local.updated ? "BETA" : null
 }
 
 resource "google_organization_iam_custom_role" "main" {

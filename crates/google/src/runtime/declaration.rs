@@ -9,7 +9,7 @@ use terrane_value::Value;
 
 use super::placeholder::{self, Placeholder};
 use super::{Draft, Field, conventions, wire};
-use crate::attributes::Attributes;
+use crate::attributes::{Attributes, zero};
 use crate::client::Client;
 use crate::error::{Error, Result};
 
@@ -230,9 +230,20 @@ impl Declaration {
     }
 
     pub fn look_up(&self, context: &Context, config: &Value) -> Result<Value> {
-        self.look_up.as_ref().ok_or_else(|| Error::new("It is not a data source."))?(
-            context, config,
-        )
+        let look_up =
+            self.look_up.as_ref().ok_or_else(|| Error::new("It is not a data source."))?;
+        let found = look_up(context, config)?;
+        // A collection in which Google lists nothing is empty, so that it can be iterated over.
+        let is_empty = |field: &&Field| {
+            let Field { name, shape, .. } = field;
+            field.is_read()
+                && shape.read_only
+                && shape.ty.is_collection()
+                && found.attr(name).is_null()
+        };
+        Ok(self.root.children.iter().filter(is_empty).fold(found.clone(), |found, field| {
+            found.with_entry(field.name.clone(), zero(&field.shape.ty))
+        }))
     }
 }
 
