@@ -51,13 +51,13 @@ resource "google_project_iam_audit_config" "main" {
 }
 
 resource "google_folder_iam_member" "main" {
-  folder = "4242"
+  folder = "folders/4242"
   role   = "roles/iam.securityReviewer"
   member = "user:${local.suffix}@example.com"
 }
 
 resource "google_folder_iam_binding" "main" {
-  folder  = "4242"
+  folder  = "folders/4242"
   role    = local.role
   members = local.members
 }
@@ -151,4 +151,8 @@ resource "google_tags_tag_value_iam_binding" "main" {
 resource "google_tags_tag_value_iam_policy" "main" {
   tag_value   = google_tags_tag_value.main["whole"].name
   policy_data = data.google_iam_policy.whole.policy_data
+}
+
+data "google_billing_account" "main" {
+  billing_account = "AAAAAA-BBBBBB-CCCCCC"
 }

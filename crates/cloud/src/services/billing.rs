@@ -4,10 +4,10 @@ use http::Method as Verb;
 use serde_json::{Value, json};
 
 use super::project_name;
-use super::resource_manager::{ORGANIZATION_ID, named};
+use super::resource_manager::{ORGANIZATION_ID, as_project, is_active, named};
 use crate::call::{Call, Project};
 use crate::guards::callers;
-use crate::kind::{Api, Kind, Method, text};
+use crate::kind::{Api, Kind, Method, collection_of, relative, text};
 use crate::refusal::{Refusal, Result};
 use crate::store::{Tx, View};
 use crate::{listing, policy, resource};
@@ -30,6 +30,7 @@ static ACCOUNT: Kind = Kind {
             (listing::LIST.handler)(tx, call)
         })
         .needs(""),
+        Method::object(Verb::GET, "/projects", linked).needs("billing.resourceAssociations.list"),
         policy::GET_POLICY,
         policy::SET_POLICY,
     ],
@@ -75,6 +76,17 @@ fn describe(project: &Project, account: &str) -> Value {
         "billingAccountName": account,
         "billingEnabled": !account.is_empty(),
     })
+}
+
+fn linked(tx: &Tx, call: &Call) -> Result<Value> {
+    let mut links = Vec::new();
+    for project in tx.members(collection_of(&project_name("")))? {
+        let link = tx.unrecorded(|| info(tx, &as_project(&project)))?;
+        if is_active(&project.body) && link["billingAccountName"] == relative(&call.name()) {
+            links.push(link);
+        }
+    }
+    Ok(json!({"projectBillingInfo": links}))
 }
 
 fn link(tx: &Tx, call: &Call) -> Result<Value> {

@@ -49,6 +49,9 @@ fn a_created_project_starts_as_a_new_one_does() {
     let policy = || client.ok(&format!("POST {V1}/projects/acme-new:getIamPolicy"), Value::Null);
     let owner = json!({"role": "roles/owner", "members": ["user:terrane@example.com"]});
     assert_eq!(policy()["bindings"], json!([owner]));
+    let account = "https://cloudbilling.googleapis.com/v1/billingAccounts/AAAAAA-BBBBBB-CCCCCC";
+    let linked = client.get(&format!("{account}/projects"));
+    assert_eq!(column(&linked["projectBillingInfo"], "projectId"), ["acme-new"]);
     client.refuses(&format!("GET {NEW_NETWORKS}"), Value::Null, DISABLED);
     assert!(client.cloud.objects().unwrap().iter().all(|o| !o.kind.starts_with("compute")));
     let error = &client.send(&format!("GET {NEW_NETWORKS}"), Value::Null).1["error"];

@@ -91,7 +91,14 @@ impl Lifecycle for Grant {
 
     fn read(&self, context: &Context, current: &Value) -> Result<Option<Value>> {
         let (target, object) = self.parent.target(context, current)?;
-        found(target.get())?.map_or(Ok(None), |policy| self.observe(context, &object, &policy))
+        let Some(mut policy) = found(target.get())? else { return Ok(None) };
+        // Members that share one write share its etag. A rehearsal writes each alone, and must not
+        // show the others' writes as a change.
+        let is_rehearsed = self.form == Form::Member && !context.client.transport.is_remote();
+        if is_rehearsed && !object.text("etag").is_empty() {
+            policy.etag = object.text("etag").into();
+        }
+        self.observe(context, &object, &policy)
     }
 
     fn update(&self, context: &Context, _: &Value, planned: &Value) -> Result<Value> {

@@ -3,8 +3,8 @@
 mod access_context;
 mod artifact_registry;
 mod compute;
-mod deny_policy;
 mod container;
+mod deny_policy;
 mod dns;
 mod iap;
 mod identity;
@@ -220,6 +220,7 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "secret_manager_secret_version") => secret_manager::version(),
         (Mode::Managed, "service_account") => service_account::account(),
         (Mode::Managed, "service_networking_connection") => service_networking::connection(),
+        (Mode::Data, "billing_account") => projects::billing_account_data(),
         (Mode::Data, "client_config") => environment::client_config(),
         (Mode::Data, "compute_image") => machines::image_data(),
         (Mode::Data, "compute_instance") => machines::instance_data(),

@@ -43,7 +43,7 @@ fn create(tx: &Tx, call: &Call) -> Result<Value> {
     let project = as_project(&parent);
     let id = match last_segment(text(&call.body["name"])) {
         given if tx.is_loading() && !given.is_empty() => given.to_owned(),
-        _ => format!("p{}-l{:016x}", project.number, tx.next_id()),
+        _ => format!("p{}-l{:020}", project.number, tx.next_id()),
     };
     let name = format!("{}/{id}", call.collection);
     call.show(tx, resource::insert(tx, &LIEN, &project, &name, Some(&parent.name), &call.body)?)

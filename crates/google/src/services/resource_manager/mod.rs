@@ -41,6 +41,7 @@ pub static PROJECT_POLICY: Parent = Parent {
 };
 pub static FOLDER_POLICY: Parent = Parent {
     rules: |attribute| attribute.compare_as(bare_name),
+    id_is_full_name: true,
     ..container(&V3, "folders/{folder}", "folder")
 };
 pub static ORGANIZATION_POLICY: Parent = container(&V1, "organizations/{org_id}", "org_id");

@@ -28,7 +28,7 @@ pub fn policy() -> Declaration {
             context.client.get(&rest.url(&with_short_name(policy))?)
         })
         .update(Step::custom(update));
-    Declaration::resource(rest)
+    Declaration::resource_with_late_defaults(rest)
         .fields([
             id_in_name("name").replaces().compare_as(bare_name),
             field("parent").local().replaces().same_if(same_link),
@@ -83,7 +83,7 @@ pub fn custom_constraint() -> Declaration {
             let body = rest.prepared(context, planned, Rest::body(context, planned)?)?;
             context.client.patch(&rest.url(planned)?, &body).map(drop)
         }));
-    Declaration::resource(rest).fields([
+    Declaration::resource_with_late_defaults(rest).fields([
         id_in_name("name").replaces(),
         field("parent").local().replaces(),
         field("resource_types").replaces(),

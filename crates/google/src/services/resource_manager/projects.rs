@@ -170,6 +170,38 @@ pub fn projects_data() -> Declaration {
     .fields([field("projects.number").wire("projectNumber")])
 }
 
+pub fn billing_account_data() -> Declaration {
+    Declaration::data(look_up_billing_account).fields([
+        id_in_name("id"),
+        field("billing_account").local().conflicts(&["display_name"]),
+        field("lookup_projects").local().default_to(true),
+    ])
+}
+
+fn look_up_billing_account(context: &Context, config: &Value) -> Result<Value> {
+    let (client, accounts) = (&context.client, BILLING.url("billingAccounts"));
+    let mut found = match last_segment(config.text("billing_account")) {
+        "" => client.list(&accounts, "billingAccounts")?,
+        id => vec![client.get(&format!("{accounts}/{}", escape_path(id)?))?],
+    };
+    let (name, open) = (config.text("display_name"), config.attr("open").as_bool());
+    found.retain(|account| {
+        (name.is_empty() || account["displayName"] == name)
+            && open.is_none_or(|open| open == (account["open"] == true))
+    });
+    let account = match &mut found[..] {
+        [account] => account,
+        [] => return Err(Error::absent("No billing account matches.")),
+        _ => return Err(Error::new("More than one billing account matches.")),
+    };
+    if config.attr("lookup_projects").as_bool() != Some(false) {
+        let name = escape_path(account["name"].as_str().unwrap_or_default())?;
+        let linked = client.list(&BILLING.url(&(name + "/projects")), "projectBillingInfo")?;
+        account["projectIds"] = linked.iter().map(|link| link["projectId"].clone()).collect();
+    }
+    context.decode(account, config)
+}
+
 pub fn lien() -> Declaration {
     let rest = Rest::at(&V1, Pattern("liens/{name}"))
         .id(Pattern("{name}"))
@@ -181,7 +213,7 @@ pub fn lien() -> Declaration {
             let lien = blank.with_entry("parent", format!("projects/{project}").into());
             Ok(lien.with_entry("name", name.into()))
         });
-    Declaration::resource(rest)
+    Declaration::resource_with_late_defaults(rest)
         .fields([id_in_name("name"), field("parent").input()])
         .replaces_except(&[])
 }

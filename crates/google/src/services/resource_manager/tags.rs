@@ -9,7 +9,9 @@ use crate::error::{Error, Result};
 use crate::iam::{Fetch, Parent};
 use crate::names::{Pattern, escape, escape_path, last_segment};
 use crate::operation::long_running;
-use crate::runtime::{Context, Declaration, Field, Rest, Step, check, field};
+use crate::runtime::{
+    Context, Declaration, Field, Rest, Step, check, field, provider_deletion_policy,
+};
 
 const COLLECTION: &str = "tagBindings/";
 
@@ -27,7 +29,7 @@ fn tag(name: Pattern) -> Declaration {
         .named_by_google(named_as_made)
         .before_send(keep_name)
         .update(Step::patch_with_mask());
-    Declaration::resource(rest)
+    Declaration::resource_with_late_defaults(rest)
         .fields([
             id_in_name("name"),
             field("short_name").matching("(?s).{1,256}", "1 to 256 characters"),
@@ -88,6 +90,7 @@ pub fn location_binding() -> Declaration {
         import(name, blank.with_entry("location", location.into()))
     });
     bindings(rest)
+        .adjust(provider_deletion_policy)
         .fields([field("location").local()])
         .each(&["parent"], |parent| parent.same_if(same_but_for_project_number))
 }
@@ -109,7 +112,9 @@ fn bindings(rest: Rest) -> Declaration {
             let url = format!("{}/{name}", collection_url(binding)?);
             V3.finish(&context.client, context.client.delete(&url)?)
         });
-    Declaration::resource(rest).each(&["name", "tag_value"], Field::local).replaces_except(&[])
+    Declaration::resource_with_late_defaults(rest)
+        .each(&["name", "tag_value"], Field::local)
+        .replaces_except(&[])
 }
 
 fn own_name(name: &str) -> &str {
