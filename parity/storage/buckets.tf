@@ -136,13 +136,6 @@ resource "google_storage_managed_folder" "reports" {
   force_destroy = local.updated
 }
 
-resource "google_storage_managed_folder_iam_member" "reports" {
-  bucket         = google_storage_managed_folder.reports.bucket
-  managed_folder = google_storage_managed_folder.reports.name
-  role           = "roles/storage.objectViewer"
-  member         = "user:bo@example.com"
-}
-
 resource "google_storage_bucket_object" "note" {
   bucket           = google_storage_bucket.full.name
   name             = "notes/a&c.json"

@@ -67,7 +67,7 @@ resource "google_kms_crypto_key_iam_binding" "spare" {
 }
 
 resource "google_kms_crypto_key_iam_member" "signer" {
-  crypto_key_id = "us-central1/main/${google_kms_crypto_key.signer.name}"
+  crypto_key_id = google_kms_crypto_key.signer.id
   role          = "roles/cloudkms.signer"
   member        = "user:ada${local.suffix}@example.com"
 }
@@ -118,10 +118,4 @@ data "google_kms_crypto_key_version" "signer" {
 data "google_kms_key_handle" "bucket" {
   name     = google_kms_key_handle.bucket.name
   location = "us-central1"
-}
-
-data "google_kms_secret" "word" {
-  crypto_key                    = google_kms_crypto_key.data.id
-  ciphertext                    = google_kms_secret_ciphertext.word.ciphertext
-  additional_authenticated_data = base64encode("door")
 }

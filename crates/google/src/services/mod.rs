@@ -8,12 +8,15 @@ mod deny_policy;
 mod dns;
 mod iap;
 mod identity;
+mod kms;
 mod pubsub;
 mod resource_manager;
 mod scopes;
 mod secret_manager;
 mod service_account;
 mod service_networking;
+mod sql;
+mod storage;
 
 use terrane_address::Mode;
 
@@ -196,6 +199,13 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         }
         (Mode::Managed, "iam_workload_identity_pool") => pools::pool(),
         (Mode::Managed, "iam_workload_identity_pool_provider") => pools::provider(),
+        (Mode::Managed, "kms_autokey_config") => kms::folder_autokey(),
+        (Mode::Managed, "kms_crypto_key") => kms::key(),
+        (Mode::Managed, "kms_crypto_key_version") => kms::version(),
+        (Mode::Managed, "kms_key_handle") => kms::handle(),
+        (Mode::Managed, "kms_key_ring") => kms::ring(),
+        (Mode::Managed, "kms_project_autokey_config") => kms::project_autokey(),
+        (Mode::Managed, "kms_secret_ciphertext") => kms::ciphertext(),
         (Mode::Managed, "org_policy_custom_constraint") => org_policy::custom_constraint(),
         (Mode::Managed, "org_policy_policy") => org_policy::policy(),
         (Mode::Managed, "organization_iam_custom_role") => roles::organization_role(),
@@ -212,6 +222,15 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "project_service_identity") => services::identity(),
         (Mode::Managed, "resource_manager_lien") => projects::lien(),
         (Mode::Managed, "service_account_key") => keys::key(),
+        (Mode::Managed, "sql_database") => sql::database(),
+        (Mode::Managed, "sql_database_instance") => sql::instance(),
+        (Mode::Managed, "sql_ssl_cert") => sql::certificate(),
+        (Mode::Managed, "sql_user") => sql::user(),
+        (Mode::Managed, "storage_bucket") => storage::bucket(),
+        (Mode::Managed, "storage_bucket_object") => storage::object(),
+        (Mode::Managed, "storage_hmac_key") => storage::hmac_key(),
+        (Mode::Managed, "storage_managed_folder") => storage::managed_folder(),
+        (Mode::Managed, "storage_notification") => storage::notification(),
         (Mode::Managed, "tags_location_tag_binding") => tags::location_binding(),
         (Mode::Managed, "tags_tag_binding") => tags::binding(),
         (Mode::Managed, "tags_tag_key") => tags::key(),
@@ -250,11 +269,24 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Data, "iam_role") => roles::role_data(),
         (Mode::Data, "iam_testable_permissions") => roles::testable_permissions(),
         (Mode::Data, "iam_workload_identity_pool") => pools::pool().into_data(|_, it| Ok(it)),
+        (Mode::Data, "kms_crypto_key") => kms::key_data(),
+        (Mode::Data, "kms_crypto_key_version") => kms::version_data(),
+        (Mode::Data, "kms_key_handle") => kms::handle_data(),
+        (Mode::Data, "kms_key_ring") => kms::ring_data(),
+        (Mode::Data, "kms_secret") => kms::secret_data(),
         (Mode::Data, "netblock_ip_ranges") => environment::netblocks(),
         (Mode::Data, "organization") => folders::organization_data(),
         (Mode::Data, "project_iam_custom_role") => roles::project_role().into_data(|_, it| Ok(it)),
         (Mode::Data, "project_service") => services::service_data(),
         (Mode::Data, "projects") => projects::projects_data(),
+        (Mode::Data, "secret_manager_secret") => secret_manager::secret_data(),
+        (Mode::Data, "secret_manager_secret_version_access") => secret_manager::access_data(),
+        (Mode::Data, "secret_manager_secrets") => secret_manager::secrets_data(),
+        (Mode::Data, "sql_database_instance") => sql::instance_data(),
+        (Mode::Data, "storage_bucket") => storage::bucket_data(),
+        (Mode::Data, "storage_bucket_object") => storage::object_data(),
+        (Mode::Data, "storage_bucket_object_content") => storage::content_data(),
+        (Mode::Data, "storage_project_service_account") => storage::account_data(),
         (Mode::Data, "tags_tag_key") => tags::tag_data("tagKeys"),
         (Mode::Data, "tags_tag_value") => tags::tag_data("tagValues"),
         (Mode::Data, "iam_policy") => iam::document(),
@@ -291,7 +323,10 @@ fn iam_parent(name: &str) -> Option<&'static Parent> {
         "billing_account" => &resource_manager::BILLING_POLICY,
         "folder" => &resource_manager::FOLDER_POLICY,
         "iam_workload_identity_pool" => &pools::POOL_POLICY,
+        "kms_crypto_key" => &kms::KEY_POLICY,
+        "kms_key_ring" => &kms::RING_POLICY,
         "organization" => &resource_manager::ORGANIZATION_POLICY,
+        "storage_bucket" => &storage::BUCKET_POLICY,
         "tags_tag_key" => &tags::KEY_POLICY,
         "tags_tag_value" => &tags::VALUE_POLICY,
         "project" => &resource_manager::PROJECT_POLICY,

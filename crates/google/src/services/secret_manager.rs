@@ -8,7 +8,7 @@ use terrane_value::Value;
 use crate::attributes::Attributes;
 use crate::error::{Error, Result};
 use crate::iam::{Fetch, Parent};
-use crate::names::{Pattern, last_segment, relative};
+use crate::names::{Pattern, escape, last_segment, relative};
 use crate::operation::{Api, immediate};
 use crate::runtime::{Context, Declaration, Field, Rest, Step, field, same_link};
 
@@ -53,6 +53,10 @@ pub fn secret() -> Declaration {
     ])
 }
 
+pub fn secret_data() -> Declaration {
+    secret().into_data(|_, config| Ok(config))
+}
+
 pub fn version() -> Declaration {
     let rest = Rest::at(&SECRET_MANAGER, Pattern("{+name}"))
         .create_with(add_version)
@@ -86,6 +90,50 @@ pub fn version_data() -> Declaration {
     ])
 }
 
+pub fn access_data() -> Declaration {
+    Declaration::data(|context, config| {
+        let secret = secret_of(context, config)?;
+        let answer =
+            context.client.get(&(version_url(&secret, config.text("version"))? + ":access"))?;
+        Ok(context
+            .decode(&answer, &in_secret(config, &secret))?
+            .with_entry("secret_data", payload_in(&answer, config)?.into()))
+    })
+    .fields([
+        field("id").wire("name"),
+        field("is_secret_data_base64").default_to(false).local(),
+        version_number(),
+    ])
+    .each(&["project", "secret"], Field::local)
+}
+
+pub fn secrets_data() -> Declaration {
+    const SECRETS: Pattern = Pattern("projects/{project}/secrets");
+    fn part(name: &Json, index: usize) -> Json {
+        name.as_str().and_then(|name| name.split('/').nth(index)).into()
+    }
+    Declaration::data(|context, config| {
+        let config = context.settings.locate(SECRETS, config)?;
+        let (mut id, mut url) =
+            (SECRETS.name(&config)?, SECRET_MANAGER.url(&SECRETS.path(&config)?));
+        let filter = config.text("filter");
+        if !filter.is_empty() {
+            id += &format!("/filter={filter}");
+            url += &format!("?filter={}", escape(filter));
+        }
+        let secrets = context.client.list(&url, "secrets")?;
+        context.decode(&json!({ "id": id, "secrets": secrets }), &config)
+    })
+    .fields([
+        field("secrets.project").wire("name").decode(|name, _| part(name, 1)),
+        field("secrets.secret_id").wire("name").decode(|name, _| part(name, 3)),
+        field("secrets.effective_annotations").wire("annotations"),
+        field("secrets.replication.auto").wire("automatic").send_empty(),
+    ])
+    .each(&["secrets.effective_labels", "secrets.terraform_labels"], |all| all.wire("labels"))
+    .each(&["project", "filter"], Field::local)
+}
+
 fn enabled() -> Field {
     field("enabled").wire("state").output().decode(|state, _| (state == "ENABLED").into())
 }
@@ -113,7 +161,11 @@ fn add_version(_: &Rest, context: &Context, planned: &Value) -> Result<Value> {
         BASE64_STANDARD.encode(data)
     };
     let url = SECRET_MANAGER.url(&SECRET.path(&secret)?) + ":addVersion";
-    let added = context.client.post(&url, &json!({ "payload": { "data": data } }))?;
+    let mut request = json!({ "payload": { "data": data } });
+    if context.loading {
+        request["version"] = Rest::body(context, planned)?;
+    }
+    let added = context.client.post(&url, &request)?;
     let version = planned
         .with_entry("name", added["name"].as_str().unwrap_or_default().into())
         .with_entry("is_secret_data_base64", planned.flag("is_secret_data_base64").into());
@@ -171,7 +223,10 @@ fn with_payload(
 }
 
 fn payload(context: &Context, url: &str, version: &Value) -> Result<String> {
-    let answer = context.client.get(&format!("{url}:access"))?;
+    payload_in(&context.client.get(&format!("{url}:access"))?, version)
+}
+
+fn payload_in(answer: &Json, version: &Value) -> Result<String> {
     let encoded = answer["payload"]["data"].as_str().unwrap_or_default();
     if version.flag("is_secret_data_base64") {
         return Ok(encoded.to_owned());
@@ -181,22 +236,26 @@ fn payload(context: &Context, url: &str, version: &Value) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// An empty `version` is the latest.
+fn version_url(secret: &Value, version: &str) -> Result<String> {
+    let version = if version.is_empty() { "latest" } else { version };
+    Ok(SECRET_MANAGER.url(&VERSION.path(&secret.with_entry("version", version.into()))?))
+}
+
+fn in_secret(config: &Value, secret: &Value) -> Value {
+    config
+        .with_entry("project", secret.attr("project").clone())
+        .with_entry("secret", secret.attr("secret_id").clone())
+}
+
 fn look_up_version(context: &Context, config: &Value) -> Result<Value> {
     let secret = secret_of(context, config)?;
-    let url = |version: &str| {
-        VERSION
-            .path(&secret.with_entry("version", version.into()))
-            .map(|path| SECRET_MANAGER.url(&path))
-    };
-    let wanted = Some(config.text("version")).filter(|version| !version.is_empty());
-    let found = context
-        .decode(&context.client.get(&url(wanted.unwrap_or("latest"))?)?, config)?
-        .with_entry("project", secret.attr("project").clone())
-        .with_entry("secret", secret.attr("secret_id").clone());
+    let json = context.client.get(&version_url(&secret, config.text("version"))?)?;
+    let found = context.decode(&json, &in_secret(config, &secret))?;
     if !found.flag("fetch_secret_data") {
         return Ok(found);
     }
     // By number, since `latest` may have moved on.
-    Ok(found
-        .with_entry("secret_data", payload(context, &url(found.text("version"))?, &found)?.into()))
+    let data = payload(context, &version_url(&secret, found.text("version"))?, &found)?;
+    Ok(found.with_entry("secret_data", data.into()))
 }

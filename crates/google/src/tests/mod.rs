@@ -2,6 +2,7 @@
 
 mod balancing;
 mod clusters;
+mod data_services;
 mod dns;
 mod faults;
 mod firewall;

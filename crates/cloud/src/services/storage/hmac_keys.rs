@@ -75,7 +75,7 @@ fn ring(email: &str) -> String {
 fn create(tx: &Tx, call: &Call) -> Result<Value> {
     let email = call.required("serviceAccountEmail")?;
     let mut input = json!({"serviceAccountEmail": email});
-    let mut id = format!("GOOG1E{:055X}", tx.next_id());
+    let mut id = format!("GOOG1E{:055}", tx.next_id());
     if tx.is_loading() {
         crate::update::merge(&mut input, call.body.clone());
         let given = text(&call.body["accessId"]);
