@@ -1,5 +1,6 @@
 //! Drives sessions against the embedded cloud, as the engine would.
 
+mod access;
 mod balancing;
 mod clusters;
 mod data_services;
