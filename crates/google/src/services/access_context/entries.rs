@@ -72,7 +72,7 @@ impl Entry {
                 .root
                 .children
                 .iter()
-                .all(|field| field.shape.read_only || !field.changes(object, &seen))
+                .all(|field| field.shape.computed || !field.changes(object, &seen))
             {
                 return Ok(Some((place, seen)));
             }
