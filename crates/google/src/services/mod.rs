@@ -250,6 +250,7 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Data, "compute_region_instance_group") => machines::region_group_data(),
         (Mode::Data, "container_cluster") => container::cluster_data(),
         (Mode::Data, "container_engine_versions") => container::versions_data(),
+        (Mode::Data, "compute_subnetworks") => compute::subnetworks_data(),
         (Mode::Data, "dns_keys") => dns::keys_data(),
         (Mode::Data, "dns_managed_zone") => dns::zone_data(),
         (Mode::Data, "dns_record_set") => dns::record_set_data(),

@@ -111,7 +111,7 @@ pub fn region_rule() -> Declaration {
             links("target_forwarding_rules"),
             field("target_type").one_of(&["INSTANCES", "INTERNAL_MANAGED_LB"]),
         ])
-        .adjust(super::provider_region)
+        .adjust(crate::runtime::provider_location)
 }
 
 fn send_rule(edit: &Edit) -> Result<Json> {

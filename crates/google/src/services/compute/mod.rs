@@ -21,14 +21,11 @@ pub use firewall::firewall;
 pub use generated_name::unique_name;
 pub use network::{network, network_data};
 pub use subnetwork::SUBNETWORK;
-pub use subnetwork::{SUBNETWORK_POLICY, subnetwork, subnetwork_data};
+pub use subnetwork::{SUBNETWORK_POLICY, subnetwork, subnetwork_data, subnetworks_data};
 
-use terrane_provider::Problem;
-
-use crate::attributes::Attributes;
 use crate::names::Pattern;
 use crate::operation::{Api, compute_operation};
-use crate::runtime::{Draft, Field, check, field};
+use crate::runtime::{Field, check, field};
 
 pub static COMPUTE: Api =
     Api { base: "https://compute.googleapis.com/compute/v1/", wait: compute_operation };
@@ -42,15 +39,6 @@ fn name() -> Field {
 /// Resource Manager tags, which are bound at creation and never shown again.
 fn params() -> Field {
     field("params").input().replaces()
-}
-
-/// For the types whose plan shows the provider's region.
-fn provider_region(draft: &mut Draft) -> Result<(), Problem> {
-    if draft.is_create() && draft.config.attr("region").is_blank() {
-        let located = draft.settings.locate(Pattern("{region}"), &draft.planned);
-        draft.planned = located.unwrap_or_else(|_| draft.planned.clone());
-    }
-    Ok(())
 }
 
 /// The same range, however its address is spelt and whatever its host bits are.

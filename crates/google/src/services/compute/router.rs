@@ -99,7 +99,7 @@ pub fn interface() -> Declaration {
         ])
         .at_least_one_of(&["ip_range", "interconnect_attachment", "subnetwork", "vpn_tunnel"])
         .replaces_except(&[])
-        .adjust(super::provider_region)
+        .adjust(crate::runtime::provider_location)
 }
 
 fn send_interfaces(edit: &Edit) -> Result<Json> {

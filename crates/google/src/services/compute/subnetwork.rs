@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use ipnet::IpNet;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use terrane_provider::Problem;
 use terrane_value::{Number, Value};
 
@@ -11,7 +11,7 @@ use super::{COMPUTE, NETWORK, name, network_address, params};
 use crate::attributes::{Attributes, sequence};
 use crate::error::Result;
 use crate::iam::{Fetch, Parent};
-use crate::names::Pattern;
+use crate::names::{Pattern, escape, last_segment};
 use crate::runtime::{
     Context, Declaration, Draft, Field, Rest, Step, check, field, link, same_link,
 };
@@ -77,6 +77,22 @@ pub fn subnetwork() -> Declaration {
             params(),
         ])
         .adjust(no_blocks_may_clear_secondary_ranges)
+}
+
+pub fn subnetworks_data() -> Declaration {
+    Declaration::data(|context, config| {
+        let (collection, filter) = (SUBNETWORK.collection(), config.text("filter"));
+        let place = context.settings.locate(collection, config)?;
+        let url = format!("{}?filter={}", COMPUTE.url(&collection.path(&place)?), escape(filter));
+        let mut found = context.client.list(&url, "items")?;
+        for subnetwork in found.iter_mut().filter(|item| item.is_object()) {
+            // The official provider gives the bare name for both.
+            let network = Json::from(subnetwork["network"].as_str().map(last_segment));
+            (subnetwork["networkName"], subnetwork["networkSelfLink"]) = (network.clone(), network);
+        }
+        context.decode(&json!({"id": collection.name(&place)?, "subnetworks": found}), config)
+    })
+    .each(&["filter", "project", "region"], Field::local)
 }
 
 pub fn subnetwork_data() -> Declaration {

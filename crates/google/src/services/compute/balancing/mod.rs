@@ -26,8 +26,9 @@ pub use url_map::url_map;
 use serde_json::{Value as Json, json};
 use terrane_value::Value;
 
+use super::subnetwork::SUBNETWORK;
 use crate::error::Result;
-use crate::names::{Pattern, relative};
+use crate::names::relative;
 use crate::runtime::{Context, Field, Rest, Step, wire};
 
 /// Most of these types come in both forms.
@@ -59,7 +60,6 @@ macro_rules! scoped {
 }
 use scoped;
 
-const SUBNETWORK: Pattern = Pattern("projects/{project}/regions/{region}/subnetworks/{name}");
 const PROXY_HEADERS: &[&str] = &["NONE", "PROXY_V1"];
 const CACHE_MODES: &[&str] = &["USE_ORIGIN_HEADERS", "FORCE_CACHE_ALL", "CACHE_ALL_STATIC"];
 const MIGRATION_STATES: &[&str] = &["PREPARE", "TEST_BY_PERCENTAGE", "TEST_ALL_TRAFFIC"];
