@@ -71,7 +71,7 @@ resource "google_compute_network_firewall_policy_rule" "global" {
 
 resource "google_compute_network_firewall_policy_association" "global" {
   name              = "main"
-  firewall_policy   = google_compute_network_firewall_policy.global.id
+  firewall_policy   = google_compute_network_firewall_policy.global.name
   attachment_target = google_compute_network.main.id
 }
 

@@ -114,3 +114,35 @@ resource "google_compute_vpn_gateway" "classic" {
   description = "The older kind"
   network     = google_compute_network.main.id
 }
+
+resource "google_compute_address" "classic" {
+  name = "classic${local.n}"
+}
+
+resource "google_compute_forwarding_rule" "classic" {
+  for_each    = { esp = null, ike = "500", nat = "4500" }
+  name        = "${each.key}${local.n}"
+  ip_protocol = each.value == null ? "ESP" : "UDP"
+  port_range  = each.value
+  ip_address  = google_compute_address.classic.address
+  target      = google_compute_vpn_gateway.classic.id
+  labels      = { phase = local.updated ? "later" : "first" }
+}
+
+resource "google_compute_vpn_tunnel" "classic" {
+  name                    = "classic${local.n}"
+  target_vpn_gateway      = google_compute_vpn_gateway.classic.id
+  peer_ip                 = "15.0.0.120"
+  shared_secret           = "a third secret"
+  ike_version             = 1
+  local_traffic_selector  = ["10.0.0.0/24"]
+  remote_traffic_selector = ["172.16.0.0/16"]
+  depends_on              = [google_compute_forwarding_rule.classic]
+}
+
+resource "google_compute_route" "office" {
+  name                = "office${local.n}"
+  network             = google_compute_network.main.name
+  dest_range          = "172.16.0.0/16"
+  next_hop_vpn_tunnel = google_compute_vpn_tunnel.classic.id
+}

@@ -18,6 +18,6 @@ resource "google_compute_project_metadata_item" "owner" {
 }
 
 resource "google_compute_project_default_network_tier" "tier" {
-  project      = local.replaced ? "acme-service" : "acme-host"
+  project      = local.replaced ? "acme-host" : "acme-service"
   network_tier = local.updated ? "PREMIUM" : "STANDARD"
 }

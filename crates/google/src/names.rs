@@ -117,6 +117,14 @@ impl Pattern {
         rest.is_none().then_some(found)
     }
 
+    /// Gives an object the attributes that its id has. The official provider's state may lack some.
+    pub fn complete(self, object: &Value) -> Value {
+        let parts = self.parse_full(object.text("id")).unwrap_or_default();
+        let lacking =
+            parts.into_iter().filter(|(name, _)| object.get(name).is_some_and(Value::is_null));
+        lacking.fold(object.clone(), |all, (name, part)| all.with_entry(name, part.into()))
+    }
+
     /// Sets the attributes of `object` that `text` gives. It may be a full name, a link, or the
     /// last few attributes alone, such as `REGION/NAME`.
     pub fn parse_into(self, text: &str, object: &Value) -> Result<Value> {

@@ -3,6 +3,7 @@
 
 mod access;
 mod accounts;
+mod addresses;
 mod callers;
 mod clusters;
 mod dns;
@@ -23,6 +24,8 @@ mod policies;
 mod projects;
 mod protocol;
 mod provenance;
+mod routers;
+mod routing;
 mod secrets;
 mod sql;
 mod storage;
@@ -119,6 +122,27 @@ impl Client {
         let known: BTreeSet<_> = before.iter().map(|object| &object.name).collect();
         after.retain(|object| object.origin.is_some() || known.contains(&object.name));
         assert!(before == after, "{line} {body} changed the cloud");
+    }
+
+    /// Creates an object in a collection of Compute, and gives it.
+    #[track_caller]
+    fn insert(&self, collection: &str, body: Value) -> Value {
+        let operation = self.ok(&format!("POST {COMPUTE}/{collection}"), body);
+        self.get(text(&operation["targetLink"]))
+    }
+
+    /// Checks that a collection of Compute refuses `base` with each change laid over it.
+    #[track_caller]
+    fn refuses_each<const N: usize>(
+        &self,
+        collection: &str,
+        base: Value,
+        cases: [(Value, &str); N],
+    ) {
+        for (change, expected) in cases {
+            let line = format!("POST {COMPUTE}/{collection}");
+            self.refuses(&line, with(base.clone(), change), expected);
+        }
     }
 
     fn create_account(&self, id: &str) -> Value {

@@ -109,7 +109,7 @@ impl Part {
                 (object.clone(), self.holder.parse_into(link, object)?)
             }
             _ => {
-                let located = context.settings.locate(self.holder, object)?;
+                let located = context.settings.locate(self.holder, &self.id.complete(object))?;
                 let bare = last_segment(located.text(holder)).into();
                 (located.clone(), located.with_entry(holder, bare))
             }
@@ -192,14 +192,12 @@ impl Lifecycle for Part {
             let wrong = || Error::new(format!("The {} in {id:?} is not a number.", self.key));
             object = object.with_entry(self.key, number.ok_or_else(wrong)?);
         }
-        if let (None, Some(holder)) = (blank.get("project"), object.get("project")) {
+        if blank.get("project").is_none() && object.get("project").is_some() {
             // The type has only a link to say where the holder lies.
-            let located = context
-                .settings
-                .locate(self.holder, &object.with_entry("project", holder.clone()))?;
             let name = self.holder.attributes().last().unwrap_or_default();
+            let link = context.client.get(&self.url(&object)?)?["selfLink"].take();
             object = (blank.with_entry(self.key, object.attr(self.key).clone()))
-                .with_entry(name, self.holder.name(&located)?.into());
+                .with_entry(name, link.as_str().unwrap_or_default().into());
         }
         Ok(self.locate(context, &object)?.0)
     }

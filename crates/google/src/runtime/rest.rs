@@ -217,12 +217,7 @@ impl Rest {
 
     /// Some of the official provider's types keep their location only in their id.
     fn locate(&self, context: &Context, object: &Value) -> Result<Value> {
-        let parts = self.id.and_then(|id| id.parse_full(object.text("id"))).unwrap_or_default();
-        let lacking =
-            parts.into_iter().filter(|(name, _)| object.get(name).is_some_and(Value::is_null));
-        let object =
-            lacking.fold(object.clone(), |all, (name, part)| all.with_entry(name, part.into()));
-        context.settings.locate(self.name, &object)
+        context.settings.locate(self.name, &self.id.unwrap_or(self.name).complete(object))
     }
 
     fn with_id(&self, object: &Value) -> Result<Value> {

@@ -76,6 +76,11 @@ fn holder() -> Field {
     field("firewall_policy").local().compare_as(bare_name)
 }
 
+/// The state knows a hierarchical policy by its number, however it was written.
+fn numbered_holder() -> Field {
+    holder().output().decode(|_, given| given.as_str().map(bare_name).into())
+}
+
 fn rule(scope: Scope) -> Declaration {
     let part = Part::new(&COMPUTE, scope.holder, "/rules", scope.rule, send_rule);
     Declaration::resource(Part { key: "priority", ..part })
@@ -96,7 +101,7 @@ fn links(name: &str) -> Field {
 }
 
 pub fn hierarchical_rule() -> Declaration {
-    rule(HIERARCHY).fields([links("target_resources")])
+    rule(HIERARCHY).fields([numbered_holder().replaces(), links("target_resources")])
 }
 
 pub fn global_rule() -> Declaration {
@@ -132,6 +137,7 @@ fn association(scope: Scope, updated: &'static [&'static str]) -> Declaration {
 
 pub fn hierarchical_association() -> Declaration {
     association(HIERARCHY, &["firewall_policy"])
+        .fields([numbered_holder(), field("id").local().follows(&["firewall_policy"])])
 }
 
 pub fn global_association() -> Declaration {

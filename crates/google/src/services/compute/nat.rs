@@ -34,7 +34,7 @@ pub fn nat() -> Declaration {
                 .wire("nat64Subnetworks")
                 .fields([by_name("name", SUBNETWORK)]),
             field("nat_ip_allocate_option").one_of(&["MANUAL_ONLY", "AUTO_ONLY"]),
-            field("auto_network_tier").one_of(&["PREMIUM", "STANDARD"]),
+            field("auto_network_tier").input().one_of(&["PREMIUM", "STANDARD"]),
             by_name("nat_ips", ADDRESS),
             by_name("drain_nat_ips", ADDRESS),
             by_name("initial_nat_ips", ADDRESS)

@@ -50,7 +50,11 @@ pub fn routes_config() -> Declaration {
     let id = Pattern("projects/{project}/global/networks/{network}/networkPeerings/{peering}");
     let part = Part::new(&COMPUTE, HOLDER, "/peerings", id, update);
     Declaration::resource(Part { key: "peering", adopts: true, ..part })
-        .fields([field("network").local().same_if(same_link), field("peering").wire("name")])
+        .fields([
+            field("network").local().same_if(same_link),
+            field("peering").wire("name"),
+            field("id").local().follows(&["network", "peering"]),
+        ])
         .each(EXCHANGES, Field::send_empty)
 }
 
