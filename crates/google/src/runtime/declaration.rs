@@ -120,13 +120,13 @@ impl Declaration {
     /// The data source that reads the same objects as this resource. `identify` turns its
     /// configuration into an object that the resource can read, such as by taking a link apart.
     pub fn into_data(self, identify: fn(&Context, Value) -> Result<Value>) -> Self {
-        let Self { root, lifecycle, .. } = self;
+        let Self { root, lifecycle, shows_empty_blocks, .. } = self;
         let look_up = move |context: &Context, config: &Value| {
             let lifecycle =
                 lifecycle.as_deref().ok_or_else(|| Error::new("It has no resource."))?;
             lifecycle.look_up(context, &identify(context, config.clone())?)
         };
-        Self { root, is_twin: true, ..Self::data(look_up) }
+        Self { root, shows_empty_blocks, is_twin: true, ..Self::data(look_up) }
     }
 
     /// For a type that has only a shape.

@@ -74,6 +74,7 @@ pub fn autoscaling() -> Field {
                 "UBUNTU_CONTAINERD",
                 "UBUNTU",
             ]),
+            field("management.upgrade_options").encode(first),
             field("min_cpu_platform").same_if(|prior, new| {
                 [prior, new].iter().all(|cpu| cpu.is_blank() || cpu.as_str() == Some("automatic"))
             }),

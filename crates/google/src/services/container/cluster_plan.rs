@@ -99,12 +99,12 @@ pub fn autopilot(draft: &mut Draft) -> Result<(), Problem> {
     if !draft.config.flag("enable_autopilot") {
         return Ok(());
     }
+    DECIDED_BY_AUTOPILOT.into_iter().for_each(|path| keep(draft, path));
     if draft.is_create() {
         draft.set("enable_intranode_visibility", true.into());
         draft.set("networking_mode", "VPC_NATIVE".into());
         return Ok(());
     }
-    DECIDED_BY_AUTOPILOT.into_iter().for_each(|path| keep(draft, path));
     let (had, has) = (nested(draft.prior, ADDITIVE_DOMAIN), nested(draft.config, ADDITIVE_DOMAIN));
     if had == has || had.is_blank() && has.is_blank() {
         keep(draft, "dns_config");
@@ -124,9 +124,11 @@ pub fn endpoint_subnetwork(draft: &mut Draft) -> Result<(), Problem> {
     Ok(())
 }
 
+/// Plans what the state has, or nothing if the state lacks the block.
 fn keep(draft: &mut Draft, path: &str) {
-    let prior = nested(draft.prior, path);
-    if *prior.ty() != Type::Dynamic {
-        draft.planned = with_nested(&draft.planned, path, prior.clone());
-    }
+    let kept = match nested(draft.prior, path) {
+        prior if prior.is_null() => Value::null(nested(&draft.planned, path).ty().clone()),
+        prior => prior.clone(),
+    };
+    draft.planned = with_nested(&draft.planned, path, kept);
 }

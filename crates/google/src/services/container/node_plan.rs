@@ -64,7 +64,8 @@ fn pool(draft: &mut Draft, site: &Site, planned: &Value) -> Result<Value, Proble
     let accelerators = nodes.attr("guest_accelerator");
     let real = accelerators.children().filter(|block| !block.attr("count").is_blank());
     let real = sequence(accelerators.ty(), real.cloned());
-    if accelerators.is_known() && real == *prior.attr("guest_accelerator") {
+    let had = prior.attr("guest_accelerator");
+    if accelerators.is_known() && (real == *had || real.is_blank() && had.is_blank()) {
         nodes = nodes.with_entry("guest_accelerator", real);
     }
     Ok(planned.with_entry("node_config", sequence(planned.attr("node_config").ty(), [nodes])))
