@@ -57,14 +57,20 @@ pub struct Step {
     pub object: Option<String>,
     /// The part of the object that decided, such as a grant.
     pub element: Option<String>,
+    /// For a no, the smallest change that would let the request pass.
+    pub fix: Option<String>,
 }
 
 impl Step {
-    pub(crate) fn new(verdict: Verdict, why: String) -> Self {
-        Self { verdict, why, object: None, element: None }
+    pub fn new(verdict: Verdict, why: String) -> Self {
+        Self { verdict, why, object: None, element: None, fix: None }
     }
 
-    pub(crate) fn by(self, object: &str, element: Option<String>) -> Self {
+    pub fn mended_by(self, fix: String) -> Self {
+        Self { fix: Some(fix), ..self }
+    }
+
+    pub fn by(self, object: &str, element: Option<String>) -> Self {
         Self { object: Some(object.to_owned()), element, ..self }
     }
 }

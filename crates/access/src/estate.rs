@@ -54,7 +54,10 @@ impl Estate {
     }
 
     /// The objects of a kind, or those directly in the collection with this full name.
-    pub fn all(&self, kind_or_collection: &str) -> impl Iterator<Item = &Object> + Clone {
+    pub fn all<'a>(
+        &'a self,
+        kind_or_collection: &str,
+    ) -> impl Iterator<Item = &'a Object> + Clone + use<'a> {
         self.groups.get(kind_or_collection).into_iter().flatten().map(|name| &self.objects[name])
     }
 

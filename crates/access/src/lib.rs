@@ -1,4 +1,4 @@
-//! Who may do what in Google Cloud: pure functions over its API objects.
+//! Who may do what in Google Cloud, and who reaches what: pure functions over its API objects.
 //!
 //! [`decide`] answers a [`Request`] from what a [`World`] holds. What is not modelled gives
 //! [`Verdict::Unknown`], never a guess.
@@ -10,10 +10,12 @@ mod condition;
 mod deny;
 mod estate;
 mod levels;
+pub mod network;
 mod perimeter;
 mod principal;
 mod request;
 pub mod roles;
+mod scopes;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -28,6 +30,7 @@ pub use estate::Estate;
 pub use perimeter::{Enforcement, perimeter_element, perimeters};
 pub use principal::{Pool, pool_of};
 pub use request::{Request, service_of};
+pub use scopes::scopes_allow;
 pub use world::{Object, World};
 
 /// Whether the perimeters and IAM both let a request through.

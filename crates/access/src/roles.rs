@@ -61,7 +61,7 @@ pub fn custom_name(role: &str) -> Option<String> {
     (!role.starts_with("roles/")).then(|| format!("//iam.googleapis.com/{role}"))
 }
 
-pub(crate) fn holds(world: &dyn World, role: &str, permission: &str) -> Verdict {
+pub fn holds(world: &dyn World, role: &str, permission: &str) -> Verdict {
     let Some(name) = custom_name(role) else {
         let known = entry(role).filter(|_| is_modelled(permission));
         return known.map_or(Verdict::Unknown, |entry| includes(entry, permission).into());

@@ -1,5 +1,6 @@
 //! The user's own expectations: questions of `can`, each with the answer that it must have.
 
+use terrane_access::network::Topology;
 use terrane_hcl::Diagnostic;
 
 use crate::scene::Scene;
@@ -36,13 +37,13 @@ pub fn parse(text: &str) -> Result<Vec<Expectation>> {
 }
 
 /// An expectation that cannot be decided does not hold.
-pub fn enforce(scene: &Scene, expectations: &[Expectation]) -> Vec<Finding> {
+pub fn enforce(scene: &Scene, topology: &Topology, expectations: &[Expectation]) -> Vec<Finding> {
     let unmet = |Expectation { line, verdict, question }: &Expectation| {
         let location = Some(Location { file: EXPECTATIONS_FILE.into(), line: *line });
         let place = Place { address: String::new(), location };
         let finding = |message| Finding::new(&rules::EXPECTATION, place.clone(), message);
         let otherwise = "Change the resources that the steps name, or the expectation.";
-        match question.answer(scene) {
+        match question.answer(scene, topology) {
             Ok(reply) if reply.verdict == *verdict => None,
             Ok(reply) => {
                 let [wanted, found] = [*verdict, reply.verdict].map(crate::questions::word);
@@ -50,7 +51,7 @@ pub fn enforce(scene: &Scene, expectations: &[Expectation]) -> Vec<Finding> {
                 Some(
                     finding(format!("Can {question}? Expected {wanted}, found {found}."))
                         .fix(fix)
-                        .traced(reply),
+                        .traced(question.to_string(), reply),
                 )
             }
             Err(why) => Some(finding(why).fix(otherwise)),

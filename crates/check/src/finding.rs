@@ -80,10 +80,10 @@ impl Finding {
     }
 
     /// Its fix is the reply's, unless it has one.
-    pub(crate) fn traced(self, reply: Reply) -> Self {
+    pub(crate) fn traced(self, question: String, reply: Reply) -> Self {
         let fix =
             if self.fix.is_empty() { reply.fix.clone().unwrap_or_default() } else { self.fix };
-        Self { fix, trace: Some(reply), ..self }
+        Self { fix, trace: Some(Reply { question, ..reply }), ..self }
     }
 
     pub fn is_error(&self) -> bool {

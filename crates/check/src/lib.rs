@@ -4,20 +4,25 @@
 //! objects to the addresses and lines that made them. `findings` and `questions` read that scene.
 //! The crate never sees a flag, a backend or a terminal.
 
+mod change;
 mod converge;
 mod expectations;
 mod finding;
 mod findings;
+mod itar;
+mod json;
 mod questions;
 mod races;
 pub mod report;
 mod rules;
 mod scene;
 mod silence;
+mod subjects;
 mod teardown;
 
 use std::sync::Arc;
 
+use terrane_access::network::Topology;
 use terrane_cloud::Cloud;
 use terrane_config::Config;
 use terrane_engine::{Engine, Providers, Settings};
@@ -78,11 +83,16 @@ pub fn check(config: &mut Config, stager: Stager, options: Options) -> Result<Re
     found.extend(run.refusals(&scene));
     // What is missing after a failure would make a working configuration look broken.
     if run.is_complete() {
-        found.extend(findings::all(&scene));
-        found.extend(expectations::enforce(&scene, &expectations));
+        let topology = Topology::new(&scene.estate);
+        found.extend(findings::all(&scene, &topology));
+        found.extend(expectations::enforce(&scene, &topology, &expectations));
         found.extend(findings::unsettled(&scene, &unsettled, &found));
     }
-    report.analyse(&scene, before.as_ref(), &run.first_plan, options.itar, &mut found);
+    let after = run.is_complete().then_some(&scene);
+    report.change = before
+        .as_ref()
+        .and_then(|before| change::analyse(before, after, &run.first_plan, &mut found));
+    report.profile = options.itar.then(|| itar::judge(&scene, run.is_complete(), &mut found));
     drop((scene, before));
     drop(engine);
     if run.is_complete() {
@@ -106,7 +116,9 @@ pub fn can(
     if let Some(failure) = run.failures.first() {
         return Ok(Reply::after_failure(&scene, question, failure));
     }
-    question.answer(&scene).map_err(|why| Diagnostic::error("Invalid question", why).into())
+    question
+        .answer(&scene, &Topology::new(&scene.estate))
+        .map_err(|why| Diagnostic::error("Invalid question", why).into())
 }
 
 fn store_failure(error: impl std::fmt::Display) -> Diagnostics {

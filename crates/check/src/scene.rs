@@ -39,6 +39,7 @@ pub struct Resource<'a> {
 
 struct Origins {
     object: Option<String>,
+    changed_by: Option<String>,
     elements: BTreeMap<String, Option<String>>,
 }
 
@@ -50,13 +51,24 @@ impl<'a> Scene<'a> {
         unchecked: &[Unchecked],
     ) -> Result<Self> {
         let (mut origins, mut made) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-        let estate = Estate::new(cloud.objects().map_err(store_failure)?.into_iter().map(|it| {
-            if let Some(origin) = &it.origin {
-                made.entry(origin.clone()).or_default().push((it.kind.clone(), it.name.clone()));
-            }
-            origins.insert(it.name.clone(), Origins { object: it.origin, elements: it.elements });
-            (it.kind, Object { name: it.name, body: it.body })
-        }));
+        let estate =
+            Estate::new(cloud.objects().map_err(store_failure)?.into_iter().map(|mut it| {
+                // The API lists a group's members by a method, and not in its body.
+                if it.kind == "compute.googleapis.com/InstanceGroup" {
+                    it.body["instances"] =
+                        it.elements.keys().filter_map(|it| it.strip_prefix("instances ")).collect();
+                }
+                if let Some(origin) = &it.origin {
+                    made.entry(origin.clone())
+                        .or_default()
+                        .push((it.kind.clone(), it.name.clone()));
+                }
+                origins.insert(
+                    it.name.clone(),
+                    Origins { object: it.origin, changed_by: it.changed_by, elements: it.elements },
+                );
+                (it.kind, Object { name: it.name, body: it.body })
+            }));
         let resources =
             state.objects.iter().filter(|(at, _)| at.deposed.is_none()).map(|(at, stored)| {
                 let attributes = match &stored.attributes {
@@ -80,10 +92,17 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// The objects of a kind that an address created, by itself or through Google.
-    pub fn made_by(&self, address: &str, kind: &str) -> impl Iterator<Item = &Object> {
-        let made = self.made.get(address).into_iter().flatten();
-        made.filter(move |(own, _)| own == kind).filter_map(|(_, name)| self.estate.get(name))
+    /// Each object that the configuration created, by itself or through Google, with its address and kind.
+    pub fn declared_objects(&self) -> impl Iterator<Item = (&str, &str, &Object)> {
+        let made = self.resources.keys().filter_map(|address| self.made.get_key_value(address));
+        let all = made
+            .flat_map(|(address, all)| all.iter().map(move |(kind, name)| (address, kind, name)));
+        all.filter_map(|(address, kind, name)| Some((&**address, &**kind, self.estate.get(name)?)))
+    }
+
+    /// The resource of the configuration that wrote an object last.
+    pub fn last_writer(&self, object: &str) -> Option<Place> {
+        Some(self.place(self.origins.get(object)?.changed_by.as_ref()?))
     }
 
     /// The origin of an object, or of one of its elements: an address, one that starts with

@@ -1,16 +1,40 @@
 //! What will not work, and what is exposed, in a configuration that applies.
 
+mod firewalls;
+mod grants;
+mod health_checks;
+mod images;
+mod machines;
+mod secrets;
+
+use terrane_access::network::{Interface, Topology};
 use terrane_plan::{Action, Change};
 
 use crate::scene::Scene;
 use crate::{Finding, rules};
 
-const FINDERS: &[fn(&Scene) -> Vec<Finding>] = &[
-    // One per line.
-];
+pub fn all(scene: &Scene, topology: &Topology) -> Vec<Finding> {
+    let finders = [
+        firewalls::find,
+        grants::fights,
+        grants::half_identities,
+        grants::public_buckets,
+        grants::would_be_owners,
+        health_checks::find,
+        images::find,
+        machines::blocked_tunnels,
+        machines::no_way_out,
+        machines::open_ports,
+        secrets::find,
+    ];
+    finders.iter().flat_map(|find| find(scene, topology)).collect()
+}
 
-pub fn all(scene: &Scene) -> Vec<Finding> {
-    FINDERS.iter().flat_map(|find| find(scene)).collect()
+/// All that sets a machine apart for routes and firewalls, besides its own address.
+pub type Signature<'a> = (&'a str, Vec<&'a str>, &'a str, bool);
+
+pub fn signature<'a>(machine: &Interface<'a>) -> Signature<'a> {
+    (&machine.subnetwork.name, machine.tags.clone(), machine.account, machine.external.is_some())
 }
 
 /// The changes that a second plan shows, unless a finding explains them already.

@@ -1,13 +1,15 @@
 //! The questions of `can`, and their replies.
 
-mod permission;
-mod pull;
-mod reach;
+pub mod permission;
+pub mod pull;
+pub mod reach;
+pub mod workloads;
 
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 use terrane_access::Answer;
+use terrane_access::network::{Port, Topology};
 
 use crate::converge::Failure;
 use crate::scene::{Scene, place_of_error};
@@ -83,13 +85,15 @@ impl Question {
         })
     }
 
-    pub(crate) fn answer(&self, scene: &Scene) -> Asked {
+    pub(crate) fn answer(&self, scene: &Scene, topology: &Topology) -> Asked {
         let reply = match self {
-            Self::Reach { from, to, port, udp } => reach::answer(scene, from, to, *port, *udp),
+            Self::Reach { from, to, port, udp } => {
+                reach::answer(scene, topology, from, to, Port { number: *port, udp: *udp })
+            }
             Self::Do { who, permission, resource } => {
                 permission::answer(scene, who, permission, resource)
             }
-            Self::Pull { nodes, repository } => pull::answer(scene, nodes, repository),
+            Self::Pull { nodes, repository } => pull::answer(scene, topology, nodes, repository),
         };
         Ok(Reply { question: self.to_string(), ..reply? })
     }
@@ -112,6 +116,16 @@ impl fmt::Display for Question {
 impl Reply {
     /// Gives each step its place. One that an assumed object decided is unknown.
     pub(crate) fn of(scene: &Scene, answer: Answer) -> Self {
+        let fixes =
+            answer.steps.iter().filter(|step| step.verdict == Verdict::No).filter_map(|step| {
+                step.fix.clone().or_else(|| {
+                    Some(format!(
+                        "Change {}.",
+                        scene.declared(step.object.as_ref()?, step.element.as_deref())?.address
+                    ))
+                })
+            });
+        let fix = fixes.collect::<Vec<_>>().join(" ");
         let step = |step: terrane_access::Step| {
             let is_guess = step.object.as_ref().is_some_and(|object| scene.is_assumed(object));
             Step {
@@ -120,7 +134,43 @@ impl Reply {
                 place: step.object.map(|object| scene.source(&object, step.element.as_deref())),
             }
         };
-        Self::with(answer.steps.into_iter().map(step).collect())
+        let reply = Self::with(answer.steps.into_iter().map(step).collect());
+        Self { fix: (reply.verdict == Verdict::No && !fix.is_empty()).then_some(fix), ..reply }
+    }
+
+    pub(crate) fn unknown(why: &str) -> Self {
+        Self::with(vec![Step { verdict: Verdict::Unknown, why: why.into(), place: None }])
+    }
+
+    /// For a subject with several parts, such as a cluster's pools: the reply of the one that fares worst.
+    pub(crate) fn of_all(replies: Vec<Self>, if_none: &str) -> Self {
+        replies
+            .into_iter()
+            .min_by_key(|reply| reply.verdict)
+            .unwrap_or_else(|| Self::unknown(if_none))
+    }
+
+    /// Adds hurdles that must be passed too.
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.verdict = self.verdict.min(more.verdict);
+        self.steps.extend(more.steps);
+        self.fix =
+            [self.fix.take(), more.fix].into_iter().flatten().reduce(|a, b| format!("{a} {b}"));
+    }
+
+    /// Something could turn the answer either way.
+    pub(crate) fn doubt(&mut self, why: &str, place: Place) {
+        (self.verdict, self.fix) = (Verdict::Unknown, None);
+        self.steps.push(Step { verdict: Verdict::Unknown, why: why.into(), place: Some(place) });
+    }
+
+    /// Doubts the answer if the configuration has an unserved type that starts in one of these ways.
+    pub(crate) fn doubt_unserved(&mut self, scene: &Scene, starts: &[&str]) {
+        if let Some((name, place)) =
+            scene.unserved.iter().find(|(name, _)| starts.iter().any(|it| name.starts_with(it)))
+        {
+            self.doubt(&format!("{name} is not modelled, and could bear on it"), place.clone());
+        }
     }
 
     /// All the steps must hold.

@@ -1,8 +1,235 @@
-use super::{Asked, Reply, Step};
-use crate::Verdict;
+//! `WHO do PERMISSION on RESOURCE`.
+
+use std::collections::{HashSet, VecDeque};
+
+use terrane_access::network::Interface;
+use terrane_access::{Answer, Object, Request, Step, Verdict, decide, roles, scopes_allow};
+
+use super::{Asked, Reply, workloads};
+use crate::json::text;
 use crate::scene::Scene;
 
-pub fn answer(_scene: &Scene, _who: &str, _permission: &str, _resource: &str) -> Asked {
-    let why = "this kind of question is not modelled".into();
-    Ok(Reply::with(vec![Step { verdict: Verdict::Unknown, why, place: None }]))
+pub const MINT: &str = "iam.serviceAccounts.getAccessToken";
+/// Parts of the names of the types that can grant or deny.
+const BEARS_ON_ACCESS: [&str; 3] =
+    ["google_iam_", "google_access_context_manager_", "google_privileged_access_"];
+
+/// Who calls, and from where.
+#[derive(Clone)]
+pub struct Caller<'a> {
+    pub member: String,
+    /// The machine whose token it uses, and whose scopes therefore bind it.
+    pub machine: Option<Interface<'a>>,
+    pub network: Option<&'a str>,
+    /// How it came to be this member.
+    pub steps: Vec<Step>,
+    /// Whether it is taken to ask for other accounts' tokens, which a pod does not do unasked.
+    pub chains: bool,
+    /// Whom it may be instead.
+    pub or_else: Option<Box<Self>>,
+}
+
+impl<'a> Caller<'a> {
+    pub fn member(member: impl Into<String>) -> Self {
+        Self {
+            member: member.into(),
+            machine: None,
+            network: None,
+            steps: Vec::new(),
+            chains: true,
+            or_else: None,
+        }
+    }
+
+    pub fn on(machine: Interface<'a>) -> Self {
+        let mut caller = Self::member(format!("serviceAccount:{}", machine.account));
+        if machine.account.is_empty() {
+            let step = Step::new(Verdict::No, format!("{} has no service account", machine.name()));
+            caller.steps.push(
+                step.by(&machine.machine.name, None)
+                    .mended_by("Give it a service_account block.".into()),
+            );
+        }
+        Self { network: Some(&machine.network.name), machine: Some(machine), ..caller }
+    }
+
+    /// Its own hurdles, without taking another account's token.
+    pub fn directly(&self, scene: &Scene, permission: &str, resource: &str) -> Answer {
+        let mut steps = self.steps.clone();
+        if steps.iter().any(|step| step.verdict == Verdict::No) {
+            return Answer { steps };
+        }
+        if let Some(machine) = &self.machine {
+            steps.push(scopes_allow(&machine.scopes, permission).by(&machine.machine.name, None));
+        }
+        let account =
+            self.member.strip_prefix("serviceAccount:").and_then(|email| account(scene, email));
+        if let Some(account) = account.filter(|it| it.body["disabled"] == true) {
+            steps.push(
+                Step::new(Verdict::No, "the account is disabled".into())
+                    .by(&account.name, None)
+                    .mended_by("Enable it.".into()),
+            );
+        }
+        let request =
+            Request { from: self.network, ..Request::new(&self.member, permission, resource) };
+        steps.extend(decide(&scene.estate, &request).steps);
+        if let Some(last) =
+            steps.iter_mut().rfind(|it| it.verdict == Verdict::No && it.object.is_none())
+        {
+            last.fix = Some(grant_advice(&self.member, permission));
+        }
+        Answer { steps }
+    }
+
+    /// Its own hurdles, or those along the shortest chain of accounts whose tokens it can take.
+    fn by_any_means(&self, scene: &Scene, permission: &str, resource: &str) -> Answer {
+        let mut best = self.directly(scene, permission, resource);
+        if let Some(other) = self.or_else.as_ref().filter(|_| best.verdict() == Verdict::No) {
+            best = std::cmp::max_by_key(
+                other.directly(scene, permission, resource),
+                best,
+                Answer::verdict,
+            );
+        }
+        let (mut seen, mut queue) =
+            (HashSet::from([self.member.clone()]), VecDeque::from([self.clone()]));
+        while let Some(caller) =
+            queue.pop_front().filter(|_| self.chains && best.verdict() != Verdict::Yes)
+        {
+            for account in scene.estate.all("iam.googleapis.com/ServiceAccount") {
+                let member = format!("serviceAccount:{}", text(&account.body["email"]));
+                if seen.contains(&member) {
+                    continue;
+                }
+                let mut minted = caller.directly(scene, MINT, &account.name);
+                if minted.verdict() == Verdict::No {
+                    continue;
+                }
+                // A doubtful way to an account leaves room for a sure one.
+                if minted.verdict() == Verdict::Yes || !seen.insert(format!("{member}?")) {
+                    seen.insert(member.clone());
+                }
+                minted
+                    .steps
+                    .push(Step::new(Verdict::Yes, format!("so it can impersonate {member}")));
+                let next = Self { member, machine: None, steps: minted.steps, ..caller.clone() };
+                let answer = next.directly(scene, permission, resource);
+                if answer.verdict() > best.verdict() {
+                    best = answer;
+                }
+                queue.push_back(next);
+            }
+        }
+        best
+    }
+}
+
+pub fn account<'a>(scene: &'a Scene, email: &str) -> Option<&'a Object> {
+    scene.estate.get(&format!("//iam.googleapis.com/projects/-/serviceAccounts/{email}"))
+}
+
+pub fn answer(scene: &Scene, who: &str, permission: &str, resource: &str) -> Asked {
+    if permission.split('.').count() != 3 {
+        return Err(format!("{permission:?} is not a permission such as storage.objects.get."));
+    }
+    let callers = callers(scene, who)?;
+    let object = match resource.starts_with("//") {
+        true => Some(resource),
+        false => scene.object_of(scene.resource(resource)?).map(|it| &*it.name),
+    };
+    let Some(object) = object else {
+        return Ok(Reply::unknown(&format!("{resource} is not modelled")));
+    };
+    let replies = callers
+        .iter()
+        .map(|it| reply(scene, it.by_any_means(scene, permission, object), permission, object));
+    Ok(Reply::of_all(replies.collect(), &format!("the identity of {who} is not modelled")))
+}
+
+/// Adds what bears on any caller.
+pub fn reply(scene: &Scene, mut answer: Answer, permission: &str, resource: &str) -> Reply {
+    answer.steps.extend(key_steps(scene, permission, resource));
+    let mut reply = Reply::of(scene, answer);
+    if reply.verdict == Verdict::No && scene.is_assumed(resource) {
+        reply.doubt("its real policy is not known", scene.source(resource, None));
+    }
+    reply.doubt_unserved(scene, &BEARS_ON_ACCESS);
+    reply
+}
+
+/// A cluster has a caller for each of its pools.
+fn callers<'a>(scene: &'a Scene, who: &str) -> Result<Vec<Caller<'a>>, String> {
+    const KINDS: [&str; 6] =
+        ["user", "serviceAccount", "group", "domain", "principal", "principalSet"];
+    if ["allUsers", "allAuthenticatedUsers"].contains(&who)
+        || who.split_once(':').is_some_and(|(it, _)| KINDS.contains(&it))
+    {
+        return Ok(vec![Caller::member(who)]);
+    }
+    let workload = who.rsplit_once(':').filter(|(_, it)| !it.contains(['"', ']']));
+    let address = workload.map_or(who, |(cluster, _)| cluster);
+    let Some(object) = scene.object_of(scene.resource(address)?) else { return Ok(Vec::new()) };
+    Ok(match (workload, object.body["email"].as_str()) {
+        (Some((_, name)), _) => {
+            match name.split_once('/').filter(|_| object.name.contains("/clusters/")) {
+                Some((namespace, name)) => workloads::callers(scene, object, namespace, name),
+                None => return Err(format!("{who:?} is not CLUSTER:NAMESPACE/ACCOUNT.")),
+            }
+        }
+        (None, Some(email)) => vec![Caller::member(format!("serviceAccount:{email}"))],
+        (None, None) => {
+            let mut machines = scene.interfaces_of(object);
+            machines.dedup_by_key(|it| &it.machine.name);
+            machines.into_iter().map(Caller::on).collect()
+        }
+    })
+}
+
+fn grant_advice(member: &str, permission: &str) -> String {
+    let service = format!("roles/{}", permission.split('.').next().unwrap_or_default());
+    let holders = roles::predefined()
+        .filter(|role| !role.contains("legacy") && !role.ends_with("erviceAgent"));
+    let holders = holders.filter_map(|role| {
+        let held = roles::permissions_of(&role).filter(|held| held.contains(&permission))?;
+        Some((!role.starts_with(&service), held.len(), role))
+    });
+    let role = holders.min().map_or(format!("a role with {permission}"), |(.., role)| role);
+    format!("Grant {member} {role} on the resource.")
+}
+
+/// Data under a customer-managed key is read and written by the service's own identity.
+fn key_steps(scene: &Scene, permission: &str, resource: &str) -> Vec<Step> {
+    let Some(object) = scene.estate.get(resource) else { return Vec::new() };
+    let body = &object.body;
+    let (key, domain, verb) = match permission {
+        "storage.objects.get" => {
+            (&body["encryption"]["defaultKmsKeyName"], "gs-project-accounts", "Decrypt")
+        }
+        "storage.objects.create" => {
+            (&body["encryption"]["defaultKmsKeyName"], "gs-project-accounts", "Encrypt")
+        }
+        "artifactregistry.repositories.downloadArtifacts" => {
+            (&body["kmsKeyName"], "gcp-sa-artifactregistry", "Decrypt")
+        }
+        "pubsub.topics.publish" => (&body["kmsKeyName"], "gcp-sa-pubsub", "Encrypt"),
+        "secretmanager.versions.access" => {
+            let replication = &body["replication"];
+            let holder =
+                replication.get("automatic").unwrap_or(&replication["userManaged"]["replicas"][0]);
+            (&holder["customerManagedEncryption"]["kmsKeyName"], "gcp-sa-secretmanager", "Decrypt")
+        }
+        _ => return Vec::new(),
+    };
+    let project = terrane_access::Ancestry::of(&scene.estate, resource).project;
+    let (Some(key), Some((_, number))) = (key.as_str(), project) else { return Vec::new() };
+    let key = format!("//cloudkms.googleapis.com/{key}");
+    let state = scene.estate.get(&key).and_then(|it| it.body["primary"]["state"].as_str());
+    if let Some(state) = state.filter(|state| *state != "ENABLED") {
+        let step = Step::new(Verdict::No, format!("the primary version of its key is {state}"));
+        return vec![step.by(&key, None).mended_by("Enable that version.".into())];
+    }
+    let agent = format!("serviceAccount:service-{number}@{domain}.iam.gserviceaccount.com");
+    let caller = Caller { network: Some(resource), ..Caller::member(agent) };
+    caller.directly(scene, &format!("cloudkms.cryptoKeyVersions.useTo{verb}"), &key).steps
 }

@@ -8,11 +8,12 @@ use serde::Serialize;
 use terrane_address::Mode;
 use terrane_config::Config;
 use terrane_hcl::Diagnostic;
-use terrane_plan::Plan;
 
 pub use text::{reply, text};
 
+pub use crate::change::{Access, Effects};
 use crate::converge::Run;
+pub use crate::itar::{Control, Outcome, Profile};
 use crate::scene::{Scene, place_of_error};
 use crate::{Finding, Place, Severity, silence};
 
@@ -28,6 +29,10 @@ pub struct Report {
     pub unchecked: Vec<Unchecked>,
     /// What the configuration needs and nothing creates, with a resource that needs it.
     pub assumed: Vec<Unchecked>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Effects>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
     /// Terraform's own warnings, which are no findings.
     #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
@@ -72,18 +77,6 @@ impl Report {
             warnings,
             ..Self::default()
         }
-    }
-
-    /// Adds the sections that need the scene.
-    pub(crate) fn analyse(
-        &mut self,
-        scene: &Scene,
-        _before: Option<&Scene>,
-        _plan: &Plan,
-        _itar: bool,
-        _found: &mut Vec<Finding>,
-    ) {
-        let _ = scene;
     }
 
     pub(crate) fn list_assumptions(&mut self, scene: &Scene, run: &Run) {

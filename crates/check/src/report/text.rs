@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use terrane_render::{Ink, Style, printable};
 
-use super::{Report, Unchecked};
+use super::{Access, Effects, Outcome, Profile, Report, Unchecked};
 use crate::questions::word;
 use crate::{Finding, Reply, Severity, Verdict};
 
@@ -13,6 +13,8 @@ pub fn text(report: &Report, style: Style) -> String {
     for finding in report.findings.iter().filter(|it| it.silenced.is_none()) {
         out += &one(finding, style);
     }
+    out.extend(report.change.as_ref().map(|it| change(it, style)));
+    out.extend(report.profile.as_ref().map(|it| profile(it, style)));
     out += &list("Assumed to exist (describe them with -given):", &report.assumed, style);
     out += &list("Not checked:", &report.unchecked, style);
     let silenced = report.findings.iter().filter(|it| it.silenced.is_some()).count();
@@ -65,6 +67,41 @@ fn steps(reply: &Reply, style: Style) -> String {
         }
         out
     })
+}
+
+fn change(effects: &Effects, style: Style) -> String {
+    let access = |verb: &str, it: &Access| {
+        let condition = it.condition.as_ref().map(|it| format!(" if {it}")).unwrap_or_default();
+        format!("{} {verb} {} on {}{condition}", it.member, it.role, it.resource)
+    };
+    let mut lines: Vec<_> = (effects.gained.iter().map(|it| access("gains", it)))
+        .chain(effects.lost.iter().map(|it| access("loses", it)))
+        .chain(effects.opened.iter().map(|it| format!("opens: {it}")))
+        .chain(effects.closed.iter().map(|it| format!("closes: {it}")))
+        .collect();
+    lines.extend(
+        effects.paths_are_partial.then(|| "There were too many paths to compare them all.".into()),
+    );
+    lines.extend(
+        lines.is_empty().then(|| "It changes no grant, and opens or closes no path.".into()),
+    );
+    let lines: String = lines.iter().map(|line| paragraph(2, line, style)).collect();
+    format!("{}\n{lines}\n", style.paint(Ink::Bold, "What this change does:"))
+}
+
+fn profile(profile: &Profile, style: Style) -> String {
+    let mut out =
+        format!("{}\n", style.paint(Ink::Bold, format_args!("Profile {}:", profile.name)));
+    for control in &profile.controls {
+        let (ink, word) = match control.outcome {
+            Outcome::Passed => (Ink::Green, "passed"),
+            Outcome::Failed => (Ink::Red, "failed"),
+            Outcome::NotCheckable => (Ink::Yellow, "not checkable"),
+        };
+        writeln!(out, "  {}: {}", control.id, style.paint(ink, word)).ok();
+        out.extend(control.evidence.iter().map(|it| paragraph(4, it, style)));
+    }
+    out + &paragraph(2, profile.notice, style) + "\n"
 }
 
 fn list(heading: &str, notes: &[Unchecked], style: Style) -> String {

@@ -1,0 +1,106 @@
+//! What a change from the real state does.
+
+mod paths;
+mod resources;
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::Serialize;
+use terrane_access::grants;
+use terrane_plan::{Action, Plan};
+
+use crate::scene::Scene;
+use crate::{Finding, Place, rules};
+
+#[derive(Default, Serialize)]
+pub struct Effects {
+    pub gained: Vec<Access>,
+    pub lost: Vec<Access>,
+    /// As questions of `can`, whose answers turn to yes or from it.
+    pub opened: Vec<String>,
+    pub closed: Vec<String>,
+    /// Whether there were too many paths to compare them all.
+    pub paths_are_partial: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Access {
+    pub member: String,
+    pub role: String,
+    /// A full resource name.
+    pub resource: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+}
+
+/// `after` is absent when the apply did not finish, and then only the plan is judged.
+pub fn analyse(
+    before: &Scene,
+    after: Option<&Scene>,
+    plan: &Plan,
+    found: &mut Vec<Finding>,
+) -> Option<Effects> {
+    found.extend(resources::find(before, plan));
+    let after = after?;
+    let (old, new) = (all_access(before), all_access(after));
+    let actions: HashMap<_, _> = (plan.changes.iter())
+        .map(|it| (it.moved_from.as_ref().unwrap_or(&it.address.instance).to_string(), it.action))
+        .collect();
+    let mut effects = paths::compare(before, after);
+    let known: BTreeSet<_> = old.iter().map(|(access, _)| access).collect();
+    let kept: BTreeSet<_> = new.iter().map(|(access, _)| access).collect();
+    // What Google grants its own identities when a project or an API is first used is no news.
+    let is_made = |(access, element): &&(Access, String)| {
+        after.origin(&policy_of(access), Some(element)).is_some()
+    };
+    effects.gained = new
+        .iter()
+        .filter(|(it, _)| !known.contains(it))
+        .filter(is_made)
+        .map(|(it, _)| it.clone())
+        .collect();
+    for (access, element) in old.iter().filter(|(it, _)| !kept.contains(it)) {
+        let policy = policy_of(access);
+        let granter = before.origin(&policy, Some(element));
+        let is_meant = granter
+            .and_then(|it| actions.get(it))
+            .is_some_and(|it| !matches!(it, Action::NoOp | Action::Forget));
+        // A policy goes with its resource, which the plan shows.
+        if !is_meant && after.estate.get(&policy).is_some() {
+            let Access { member, role, resource, .. } = access;
+            let message = format!(
+                "As a side effect, {member} loses {role} on {resource}, which {} granted.",
+                before.source(&policy, Some(element)).address
+            );
+            let fix = "Keep the member in the binding or policy that now owns the role. If its account is replaced, replace the grant with it.";
+            let place = after.last_writer(&policy).unwrap_or_else(Place::default);
+            found.push(Finding::new(&rules::GRANT_LOST, place, message).fix(fix));
+        }
+        effects.lost.push(access.clone());
+    }
+    Some(effects)
+}
+
+fn policy_of(access: &Access) -> String {
+    format!("{}/iamPolicy", access.resource)
+}
+
+/// Every grant, with its name within its policy.
+fn all_access(scene: &Scene) -> BTreeSet<(Access, String)> {
+    let policies = scene.estate.all("iam.googleapis.com/Policy");
+    let all = policies.flat_map(|policy| grants(&policy.body).map(move |grant| (policy, grant)));
+    let access = |(policy, grant): (&terrane_access::Object, terrane_access::Grant)| {
+        let (member, role) = (grant.member.into(), grant.role.into());
+        let resource = policy.name.trim_end_matches("/iamPolicy").into();
+        (
+            Access {
+                member,
+                role,
+                resource,
+                condition: grant.condition["expression"].as_str().map(String::from),
+            },
+            grant.element(),
+        )
+    };
+    all.filter(|(_, grant)| !grant.member.starts_with("deleted:")).map(access).collect()
+}
