@@ -4,7 +4,7 @@ use terrane_access::network::Topology;
 use terrane_hcl::Diagnostic;
 
 use crate::scene::Scene;
-use crate::{Finding, Location, Place, Question, Result, Verdict, rules};
+use crate::{Finding, Location, Place, Question, Reply, Result, Verdict, rules};
 
 pub const EXPECTATIONS_FILE: &str = "terrane.expect";
 
@@ -36,15 +36,24 @@ pub fn parse(text: &str) -> Result<Vec<Expectation>> {
     lines.filter(|(_, text)| !text.is_empty() && !text.starts_with('#')).map(read).collect()
 }
 
-/// An expectation that cannot be decided does not hold.
-pub fn enforce(scene: &Scene, topology: &Topology, expectations: &[Expectation]) -> Vec<Finding> {
+/// Gives the replies of those that hold. One that cannot be decided does not.
+pub fn enforce(
+    scene: &Scene,
+    topology: &Topology,
+    expectations: &[Expectation],
+    found: &mut Vec<Finding>,
+) -> Vec<Reply> {
+    let mut proven = Vec::new();
     let unmet = |Expectation { line, verdict, question }: &Expectation| {
         let location = Some(Location { file: EXPECTATIONS_FILE.into(), line: *line });
         let place = Place { address: String::new(), location };
         let finding = |message| Finding::new(&rules::EXPECTATION, place.clone(), message);
         let otherwise = "Change the resources that the steps name, or the expectation.";
         match question.answer(scene, topology) {
-            Ok(reply) if reply.verdict == *verdict => None,
+            Ok(reply) if reply.verdict == *verdict => {
+                proven.push(reply);
+                None
+            }
             Ok(reply) => {
                 let [wanted, found] = [*verdict, reply.verdict].map(crate::questions::word);
                 let fix = reply.fix.clone().unwrap_or(otherwise.into());
@@ -57,5 +66,6 @@ pub fn enforce(scene: &Scene, topology: &Topology, expectations: &[Expectation])
             Err(why) => Some(finding(why).fix(otherwise)),
         }
     };
-    expectations.iter().filter_map(unmet).collect()
+    found.extend(expectations.iter().filter_map(unmet));
+    proven
 }

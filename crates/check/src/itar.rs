@@ -64,6 +64,16 @@ pub enum Outcome {
     NotCheckable,
 }
 
+impl Outcome {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::NotCheckable => "not checkable",
+        }
+    }
+}
+
 /// `None` for an object that the control is not about, and otherwise what is wrong with it.
 type Test = fn(&Scene, &str, &Object) -> Option<Result<(), String>>;
 

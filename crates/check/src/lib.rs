@@ -6,6 +6,7 @@
 
 mod change;
 mod converge;
+mod diagram;
 mod expectations;
 mod finding;
 mod findings;
@@ -13,6 +14,7 @@ mod itar;
 mod json;
 mod questions;
 mod races;
+mod redaction;
 pub mod report;
 mod rules;
 mod scene;
@@ -38,6 +40,7 @@ pub use scene::GIVEN;
 pub use terrane_access::Verdict;
 
 use converge::Run;
+use redaction::Secrets;
 use scene::Scene;
 
 pub type Result<T> = std::result::Result<T, Diagnostics>;
@@ -85,7 +88,7 @@ pub fn check(config: &mut Config, stager: Stager, options: Options) -> Result<Re
     if run.is_complete() {
         let topology = Topology::new(&scene.estate);
         found.extend(findings::all(&scene, &topology));
-        found.extend(expectations::enforce(&scene, &topology, &expectations));
+        report.proven = expectations::enforce(&scene, &topology, &expectations, &mut found);
         found.extend(findings::unsettled(&scene, &unsettled, &found));
     }
     let after = run.is_complete().then_some(&scene);
@@ -93,12 +96,15 @@ pub fn check(config: &mut Config, stager: Stager, options: Options) -> Result<Re
         .as_ref()
         .and_then(|before| change::analyse(before, after, &run.first_plan, &mut found));
     report.profile = options.itar.then(|| itar::judge(&scene, run.is_complete(), &mut found));
+    report.diagram = diagram::of(&scene);
+    let secrets = Secrets::of(&scene, &run.first_plan);
     drop((scene, before));
     drop(engine);
     if run.is_complete() {
         found.extend(teardown::find(config, &stage, &state)?);
     }
     report.conclude(config, found);
+    secrets.hide_in(&mut report);
     Ok(report)
 }
 
@@ -113,12 +119,13 @@ pub fn can(
     let run = Run::converge(&engine, &stage)?;
     let (state, report) = (run.store.state(), Report::new(config, &run, notices));
     let scene = Scene::new(config, &state, &stage.cloud, &report.unchecked)?;
-    if let Some(failure) = run.failures.first() {
-        return Ok(Reply::after_failure(&scene, question, failure));
-    }
-    question
-        .answer(&scene, &Topology::new(&scene.estate))
-        .map_err(|why| Diagnostic::error("Invalid question", why).into())
+    let mut reply = match run.failures.first() {
+        Some(failure) => Reply::after_failure(&scene, question, failure),
+        None => (question.answer(&scene, &Topology::new(&scene.estate)))
+            .map_err(|why| Diagnostic::error("Invalid question", why))?,
+    };
+    Secrets::of(&scene, &run.first_plan).hide_in_reply(&mut reply);
+    Ok(reply)
 }
 
 fn store_failure(error: impl std::fmt::Display) -> Diagnostics {

@@ -3,6 +3,7 @@
 
 mod conditions;
 mod model;
+mod packets;
 mod perimeters;
 mod policies;
 

@@ -33,6 +33,27 @@ pub struct Access {
     pub condition: Option<String>,
 }
 
+impl Effects {
+    pub fn lines(&self) -> Vec<String> {
+        let access = |verb: &str, it: &Access| {
+            let condition = it.condition.as_ref().map(|it| format!(" if {it}")).unwrap_or_default();
+            format!("{} {verb} {} on {}{condition}", it.member, it.role, it.resource)
+        };
+        let mut lines: Vec<_> = (self.gained.iter().map(|it| access("gains", it)))
+            .chain(self.lost.iter().map(|it| access("loses", it)))
+            .chain(self.opened.iter().map(|it| format!("opens: {it}")))
+            .chain(self.closed.iter().map(|it| format!("closes: {it}")))
+            .collect();
+        lines.extend(
+            self.paths_are_partial.then(|| "There were too many paths to compare them all.".into()),
+        );
+        lines.extend(
+            lines.is_empty().then(|| "It changes no grant, and opens or closes no path.".into()),
+        );
+        lines
+    }
+}
+
 /// `after` is absent when the apply did not finish, and then only the plan is judged.
 pub fn analyse(
     before: &Scene,

@@ -12,7 +12,7 @@ pub fn find(scene: &Scene, topology: &Topology) -> Vec<Finding> {
     let clusters = scene.estate.all("container.googleapis.com/Cluster");
     let to_come: Vec<_> =
         templates.chain(clusters).flat_map(|it| scene.interfaces_of(it)).collect();
-    let mut carried = HashMap::<_, HashSet<_>>::new();
+    let mut carried = HashMap::<_, HashSet<&str>>::new();
     for Interface { network, tags, account, .. } in topology.interfaces.iter().chain(&to_come) {
         carried.entry(&network.name).or_default().extend(tags.iter().chain([account]));
     }

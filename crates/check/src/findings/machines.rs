@@ -20,7 +20,7 @@ pub fn declared<'t, 'a>(
     scene: &Scene,
     topology: &'t Topology<'a>,
 ) -> BTreeMap<Place, Vec<&'t Interface<'a>>> {
-    let mut all = BTreeMap::<_, Vec<_>>::new();
+    let mut all = BTreeMap::<_, Vec<&Interface>>::new();
     for interface in &topology.interfaces {
         if let Some(place) = scene.declared(&interface.machine.name, None) {
             let own = all.entry(place).or_default();
@@ -76,17 +76,18 @@ pub fn open_ports(scene: &Scene, topology: &Topology) -> Vec<Finding> {
     found
 }
 
-pub fn no_way_out(scene: &Scene, topology: &Topology) -> Vec<Finding> {
+pub fn no_way_out<'a>(scene: &Scene, topology: &Topology<'a>) -> Vec<Finding> {
     let mut verdicts = HashMap::new();
     let mut found = Vec::new();
     for (place, interfaces) in declared(scene, topology) {
-        let stuck = |interface: &&Interface| {
+        let stuck = |interface: &&Interface<'a>| {
             let (from, https) = (End::machine((*interface).clone()), Port::tcp(443));
             blocked(scene, topology, &from, &End::Internet, https)?;
             blocked(scene, topology, &from, &End::GoogleApi("logging.googleapis.com".into()), https)
         };
-        let mut is_stuck =
-            |it: &&Interface| *verdicts.entry(signature(it)).or_insert_with(|| stuck(it).is_some());
+        let mut is_stuck = |it: &&Interface<'a>| {
+            *verdicts.entry(signature(it)).or_insert_with(|| stuck(it).is_some())
+        };
         if let Some(reply) = interfaces
             .iter()
             .all(&mut is_stuck)
@@ -102,10 +103,10 @@ pub fn no_way_out(scene: &Scene, topology: &Topology) -> Vec<Finding> {
 }
 
 /// A grant is of use if IAP reaches any port of any machine that it covers.
-pub fn blocked_tunnels(scene: &Scene, topology: &Topology) -> Vec<Finding> {
+pub fn blocked_tunnels<'a>(scene: &Scene, topology: &Topology<'a>) -> Vec<Finding> {
     let iap = Addresses::of([IAP_RANGE]);
     let mut replies = HashMap::new();
-    let mut reply = |machine: &Interface| -> Option<Reply> {
+    let mut reply = |machine: &Interface<'a>| -> Option<Reply> {
         let attempt = || {
             let rules = topology.layers(machine).into_iter().flatten();
             let admitting = rules

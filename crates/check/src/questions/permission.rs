@@ -10,9 +10,15 @@ use crate::json::text;
 use crate::scene::Scene;
 
 pub const MINT: &str = "iam.serviceAccounts.getAccessToken";
-/// Parts of the names of the types that can grant or deny.
-const BEARS_ON_ACCESS: [&str; 3] =
-    ["google_iam_", "google_access_context_manager_", "google_privileged_access_"];
+/// What the types that can grant or deny start with.
+const BEARS_ON_ACCESS: [&str; 6] = [
+    "google_iam_",
+    "google_project_iam_",
+    "google_folder_iam_",
+    "google_organization_iam_",
+    "google_access_context_manager_",
+    "google_privileged_access_",
+];
 
 /// Who calls, and from where.
 #[derive(Clone)]

@@ -6,7 +6,7 @@ use super::permission::{Caller, MINT, account};
 use crate::json::text;
 use crate::scene::Scene;
 
-pub const ACCOUNT_KIND: &str = "container.googleapis.com/ServiceAccount";
+pub const ACCOUNT_KIND: &str = "k8s.io/ServiceAccount";
 pub const ANNOTATION: &str = "iam.gke.io/gcp-service-account";
 pub const USER_ROLE: &str = "roles/iam.workloadIdentityUser";
 

@@ -1,5 +1,8 @@
 //! What a check found, and the forms in which it is shown.
 
+mod drawing;
+mod html;
+mod sarif;
 mod text;
 
 use std::collections::BTreeSet;
@@ -9,13 +12,15 @@ use terrane_address::Mode;
 use terrane_config::Config;
 use terrane_hcl::Diagnostic;
 
+pub use html::html;
+pub use sarif::sarif;
 pub use text::{reply, text};
 
 pub use crate::change::{Access, Effects};
 use crate::converge::Run;
 pub use crate::itar::{Control, Outcome, Profile};
 use crate::scene::{Scene, place_of_error};
-use crate::{Finding, Place, Severity, silence};
+use crate::{Finding, Place, Reply, Severity, silence};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -25,6 +30,8 @@ pub struct Report {
     /// How many managed resources were applied.
     pub resources: usize,
     pub findings: Vec<Finding>,
+    /// The expectations that hold.
+    pub proven: Vec<Reply>,
     #[serde(rename = "not_checked")]
     pub unchecked: Vec<Unchecked>,
     /// What the configuration needs and nothing creates, with a resource that needs it.
@@ -33,6 +40,8 @@ pub struct Report {
     pub change: Option<Effects>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
+    #[serde(skip)]
+    pub(crate) diagram: Vec<crate::diagram::Node>,
     /// Terraform's own warnings, which are no findings.
     #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
@@ -43,6 +52,15 @@ pub struct Unchecked {
     #[serde(flatten)]
     pub place: Place,
     pub message: String,
+}
+
+impl std::fmt::Display for Unchecked {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.place != Place::default() {
+            write!(f, "{}: ", self.place)?;
+        }
+        f.write_str(&self.message)
+    }
 }
 
 impl Report {
@@ -108,11 +126,22 @@ impl Report {
         self.findings = found;
     }
 
-    /// The findings of a severity that are not silenced.
-    pub fn count(&self, severity: Severity) -> usize {
-        self.findings
-            .iter()
-            .filter(|it| it.rule.severity == severity && it.silenced.is_none())
-            .count()
+    pub fn summary(&self) -> String {
+        let counted =
+            |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let heard = self.findings.iter().filter(|it| it.silenced.is_none());
+        let of = |severity| heard.clone().filter(|it| it.rule.severity == severity).count();
+        let proven = (!self.proven.is_empty())
+            .then(|| format!(" {} held.", counted(self.proven.len(), "expectation")));
+        format!(
+            "Checked {}: {}, {}, {} silenced, {} assumed, {} not checked.{}",
+            counted(self.resources, "resource"),
+            counted(of(Severity::Error), "error"),
+            counted(of(Severity::Warning), "warning"),
+            self.findings.len() - heard.clone().count(),
+            self.assumed.len(),
+            self.unchecked.len(),
+            proven.unwrap_or_default()
+        )
     }
 }

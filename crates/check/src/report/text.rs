@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use terrane_render::{Ink, Style, printable};
 
-use super::{Access, Effects, Outcome, Profile, Report, Unchecked};
+use super::{Effects, Outcome, Profile, Report, Unchecked};
 use crate::questions::word;
 use crate::{Finding, Reply, Severity, Verdict};
 
@@ -17,17 +17,7 @@ pub fn text(report: &Report, style: Style) -> String {
     out.extend(report.profile.as_ref().map(|it| profile(it, style)));
     out += &list("Assumed to exist (describe them with -given):", &report.assumed, style);
     out += &list("Not checked:", &report.unchecked, style);
-    let silenced = report.findings.iter().filter(|it| it.silenced.is_some()).count();
-    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|it| report.count(it));
-    let summary = format!(
-        "Checked {}: {}, {}, {silenced} silenced, {} assumed, {} not checked.",
-        counted(report.resources, "resource"),
-        counted(errors, "error"),
-        counted(warnings, "warning"),
-        report.assumed.len(),
-        report.unchecked.len(),
-    );
-    format!("{out}{}\n", style.paint(Ink::Bold, summary))
+    format!("{out}{}\n", style.paint(Ink::Bold, report.summary()))
 }
 
 pub fn reply(reply: &Reply, style: Style) -> String {
@@ -70,22 +60,7 @@ fn steps(reply: &Reply, style: Style) -> String {
 }
 
 fn change(effects: &Effects, style: Style) -> String {
-    let access = |verb: &str, it: &Access| {
-        let condition = it.condition.as_ref().map(|it| format!(" if {it}")).unwrap_or_default();
-        format!("{} {verb} {} on {}{condition}", it.member, it.role, it.resource)
-    };
-    let mut lines: Vec<_> = (effects.gained.iter().map(|it| access("gains", it)))
-        .chain(effects.lost.iter().map(|it| access("loses", it)))
-        .chain(effects.opened.iter().map(|it| format!("opens: {it}")))
-        .chain(effects.closed.iter().map(|it| format!("closes: {it}")))
-        .collect();
-    lines.extend(
-        effects.paths_are_partial.then(|| "There were too many paths to compare them all.".into()),
-    );
-    lines.extend(
-        lines.is_empty().then(|| "It changes no grant, and opens or closes no path.".into()),
-    );
-    let lines: String = lines.iter().map(|line| paragraph(2, line, style)).collect();
+    let lines: String = effects.lines().iter().map(|line| paragraph(2, line, style)).collect();
     format!("{}\n{lines}\n", style.paint(Ink::Bold, "What this change does:"))
 }
 
@@ -93,12 +68,12 @@ fn profile(profile: &Profile, style: Style) -> String {
     let mut out =
         format!("{}\n", style.paint(Ink::Bold, format_args!("Profile {}:", profile.name)));
     for control in &profile.controls {
-        let (ink, word) = match control.outcome {
-            Outcome::Passed => (Ink::Green, "passed"),
-            Outcome::Failed => (Ink::Red, "failed"),
-            Outcome::NotCheckable => (Ink::Yellow, "not checkable"),
+        let ink = match control.outcome {
+            Outcome::Passed => Ink::Green,
+            Outcome::Failed => Ink::Red,
+            Outcome::NotCheckable => Ink::Yellow,
         };
-        writeln!(out, "  {}: {}", control.id, style.paint(ink, word)).ok();
+        writeln!(out, "  {}: {}", control.id, style.paint(ink, control.outcome.words())).ok();
         out.extend(control.evidence.iter().map(|it| paragraph(4, it, style)));
     }
     out + &paragraph(2, profile.notice, style) + "\n"
@@ -108,15 +83,12 @@ fn list(heading: &str, notes: &[Unchecked], style: Style) -> String {
     if notes.is_empty() {
         return String::new();
     }
-    let line = |note: &Unchecked| match note.place.to_string() {
-        place if place.is_empty() => paragraph(2, &note.message, style),
-        place => paragraph(2, &format!("{place}: {}", note.message), style),
-    };
+    let line = |note: &Unchecked| paragraph(2, &note.to_string(), style);
     format!("{}\n{}\n", style.paint(Ink::Bold, heading), notes.iter().map(line).collect::<String>())
 }
 
 /// Wrapped, with every line indented.
-pub(super) fn paragraph(indent: usize, text: &str, style: Style) -> String {
+fn paragraph(indent: usize, text: &str, style: Style) -> String {
     let narrower = Style { width: style.width.saturating_sub(indent), ..style };
     narrower.wrap(text).lines().map(|line| format!("{:indent$}{}\n", "", printable(line))).collect()
 }
@@ -127,8 +99,4 @@ fn ink(verdict: Verdict) -> Ink {
         Verdict::No => Ink::Red,
         Verdict::Unknown => Ink::Yellow,
     }
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,6 +1,7 @@
 //! `terrane check` and `terrane can`.
 
 use std::io::ErrorKind;
+use std::path::Path;
 
 use terrane_check::{EXPECTATIONS_FILE, Finding, Options, Question, Stage, Verdict, report};
 use terrane_config::Config;
@@ -26,6 +27,8 @@ pub const CHECK: Command = Command {
             optional("from-state", "FILE", "Rehearse the change from the real state, or this one."),
             option("profile", "NAME", "Also judge it by a set of controls: itar."),
             JSON,
+            option("sarif", "FILE", "Write the findings as SARIF."),
+            option("html", "FILE", "Write the report as one page, with a diagram."),
             INPUT_FLAG,
         ],
         VARIABLE_FLAGS,
@@ -65,6 +68,10 @@ fn check(app: &mut App) -> Result<u8> {
     let state = real.unwrap_or_default();
     let mut report =
         terrane_check::check(&mut config, &|config| stage(app, config, &state), options)?;
+    let here = terrane_eval::working_directory().unwrap_or_default();
+    let base = here.strip_prefix(&app.original_dir).unwrap_or(Path::new(""));
+    write(app, "sarif", || format!("{:#}\n", report::sarif(&report, base)))?;
+    write(app, "html", || report::html(&report))?;
     app.ui.settle(std::mem::take(&mut report.warnings))?;
     app.ui.flush(Diagnostics::new());
     app.ui.print(&match app.args.is_on("json") {
@@ -72,6 +79,12 @@ fn check(app: &mut App) -> Result<u8> {
         false => report::text(&report, app.ui.style),
     });
     Ok(if report.findings.iter().any(Finding::is_error) { 2 } else { 0 })
+}
+
+fn write(app: &App, flag: &str, content: impl Fn() -> String) -> Result {
+    let Some(path) = app.args.value(flag) else { return Ok(()) };
+    Ok(std::fs::write(path, content())
+        .map_err(|error| file_error("write the report", path, error))?)
 }
 
 fn can(app: &mut App) -> Result<u8> {

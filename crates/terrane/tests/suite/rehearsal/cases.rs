@@ -40,6 +40,9 @@ struct Step {
     /// Whole words, sought in stderr alone when the exit code is 1.
     #[serde(default)]
     says: Vec<Words>,
+    /// Words that must not be there.
+    #[serde(default)]
+    never_says: Vec<String>,
     /// Written before the step.
     #[serde(default)]
     files: Files,
@@ -71,7 +74,12 @@ fn run(path: &Path) -> Result<(), String> {
             write(&sandbox, &case.files);
         }
         write(&sandbox, &step.files);
-        let output = sandbox.command(shlex::split(&step.run).unwrap()).try_run()?;
+        let listing = || fs::read_dir(sandbox.root()).unwrap().count();
+        let (files, output) =
+            (listing(), sandbox.command(shlex::split(&step.run).unwrap()).try_run()?);
+        if !step.run.contains("-local") && listing() != files {
+            return Err(format!("`{}` left a file behind", step.run));
+        }
         let text = if step.exit == 1 { output.stderr } else { output.stdout + &output.stderr };
         let is_said = |word: &String| {
             let whole = format!(r"(^|\W){}($|\W)", regex::escape(word));
@@ -81,7 +89,7 @@ fn run(path: &Path) -> Result<(), String> {
             Words::One(word) => is_said(word),
             Words::AnyOf(words) => words.iter().any(is_said),
         });
-        if output.code != step.exit || !says_all {
+        if output.code != step.exit || !says_all || step.never_says.iter().any(is_said) {
             return Err(format!("`{}` exited {}:\n{text}", step.run, output.code));
         }
     }
@@ -99,4 +107,19 @@ fn check_group(group: &str) {
 #[test]
 fn refuse() {
     check_group("refuse");
+}
+
+#[test]
+fn reach() {
+    check_group("reach");
+}
+
+#[test]
+fn iam() {
+    check_group("iam");
+}
+
+#[test]
+fn check() {
+    check_group("check");
 }
