@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 use terrane_plan::Plan;
-use terrane_value::{PathStep, Value};
+use terrane_value::{Marks, PathStep, Value};
 
 use crate::scene::Scene;
 use crate::{Reply, Report};
@@ -77,7 +77,7 @@ impl Secrets {
 }
 
 fn marked(value: &Value, is_secret: bool, found: &mut BTreeSet<String>) {
-    let (is_secret, value) = (is_secret || value.marks().is_sensitive(), value.unmarked());
+    let (is_secret, value) = (is_secret || value.marks().contains(Marks::SENSITIVE), value.unmarked());
     found.extend(value.as_str().filter(|_| is_secret).map(String::from));
     value.children().for_each(|child| marked(child, is_secret, found));
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod given;
+mod reports;
 mod stand_ins;
 
 use std::path::Path;
