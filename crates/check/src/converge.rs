@@ -61,6 +61,11 @@ pub fn is_refusal(error: &Diagnostic) -> bool {
     error.detail.contains(REFUSAL)
 }
 
+/// What went wrong, without the advice that follows.
+pub fn first_paragraph(error: &Diagnostic) -> &str {
+    error.detail.split("\n\n").next().unwrap_or_default()
+}
+
 fn pending(plan: &Plan) -> impl Iterator<Item = &Change> {
     plan.changes.iter().filter(|change| !matches!(change.action, Action::NoOp | Action::Read))
 }
@@ -200,8 +205,11 @@ impl Run {
         let certain = self.failures.iter().filter(|failure| !failure.is_doubtful);
         let finding = |Failure { error, .. }: &Failure| {
             let rule = if is_refusal(error) { &rules::REFUSED } else { &rules::APPLY_FAILS };
-            let (what, cause) = error.detail.split_once("\n\n").unwrap_or((&error.detail, ""));
-            let fix = cause.split_once("Likely cause: ").map(|(_, it)| format!("Most likely {it}"));
+            let what = first_paragraph(error);
+            let fix = error
+                .detail
+                .split_once("Likely cause: ")
+                .map(|(_, it)| format!("Most likely, {it}"));
             Finding::new(
                 rule,
                 place_of_error(scene.config, error),
@@ -250,19 +258,24 @@ fn has_placeholder(value: &Value) -> bool {
 /// Takes to exist what a request was refused for lacking. Tells whether there was any.
 fn assume(cloud: &Cloud, found: &Diagnostics, assumptions: &mut Vec<Assumption>) -> Result<bool> {
     let known = assumptions.len();
-    let is_lack = |it: &&Diagnostic| {
-        let detail = it.detail.split("\n\n").next().unwrap_or_default();
-        is_refusal(it)
-            && ["answered 404", "not exist", "not found"].iter().any(|s| detail.contains(s))
-    };
-    for error in found.iter().filter(|it| it.is_error()).filter(is_lack) {
-        let Some(reader) = &error.address else { continue };
-        for fact in cloud.relied_on(reader).map_err(store_failure)? {
-            let id = fact.object.rsplit('/').next().unwrap_or_default();
-            let is_new = assumptions[..known].iter().all(|it| it.object != fact.object);
-            let is_lacked = !fact.present && fact.element.is_none() && error.detail.contains(id);
-            if is_lacked && is_new && cloud.assume(&fact.object) {
-                assumptions.push(Assumption { object: fact.object, reader: reader.clone() });
+    for error in found.iter().filter(|it| it.is_error() && is_refusal(it)) {
+        let words = first_paragraph(error);
+        let is_not_found = words.contains(&format!("{REFUSAL}404"));
+        let is_lack = is_not_found || words.contains("not exist") || words.contains("not found");
+        let Some(reader) = error.address.as_ref().filter(|_| is_lack) else { continue };
+        let mut absent = cloud.relied_on(reader).map_err(store_failure)?;
+        absent.retain(|fact| !fact.present && fact.element.is_none());
+        // A request also looks for what it can do without, so the refusal must point to the object.
+        let is_meant = |name: &str| {
+            let mut ends = name.rmatch_indices('/').map(|(slash, _)| &name[slash + 1..]);
+            let (id, within) = (ends.next().unwrap_or_default(), ends.next().unwrap_or(name));
+            words.contains(within)
+                || id.contains('.') && words.contains(id)
+                || is_not_found && (absent.len() == 1 || name.contains("/b/"))
+        };
+        for object in absent.iter().map(|fact| &fact.object).filter(|name| is_meant(name)) {
+            if assumptions[..known].iter().all(|it| it.object != *object) && cloud.assume(object) {
+                assumptions.push(Assumption { object: object.clone(), reader: reader.clone() });
             }
         }
     }

@@ -10,7 +10,7 @@ use terrane_config::Config;
 use terrane_config::graph::Graph;
 use terrane_engine::Engine;
 
-use crate::converge::{Run, is_refusal};
+use crate::converge::{Run, first_paragraph, is_refusal};
 use crate::scene::{instance_of, place_in};
 use crate::{Finding, Result, Stage, Stager, rules, store_failure};
 
@@ -176,7 +176,7 @@ impl Search<'_> {
             .filter(|it| !it.is_doubtful && is_refusal(&it.error))
             .find_map(|it| {
                 let address = it.error.address.clone()?;
-                let words = it.error.detail.split("\n\n").next()?.to_owned();
+                let words = first_paragraph(&it.error).to_owned();
                 (instance_of(&address)?.config_resource() == *reader).then_some((address, words))
             });
         drop(engine);

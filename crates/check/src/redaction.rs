@@ -77,7 +77,8 @@ impl Secrets {
 }
 
 fn marked(value: &Value, is_secret: bool, found: &mut BTreeSet<String>) {
-    let (is_secret, value) = (is_secret || value.marks().contains(Marks::SENSITIVE), value.unmarked());
+    let (is_secret, value) =
+        (is_secret || value.marks().contains(Marks::SENSITIVE), value.unmarked());
     found.extend(value.as_str().filter(|_| is_secret).map(String::from));
     value.children().for_each(|child| marked(child, is_secret, found));
 }

@@ -7,7 +7,7 @@ use terrane_engine::{Engine, PlanOptions};
 use terrane_plan::Goal;
 use terrane_state::{Attributes, State, Store};
 
-use crate::converge::is_refusal;
+use crate::converge::{first_paragraph, is_refusal};
 use crate::scene::place_of_error;
 use crate::{Finding, Result, Stage, rules, store_failure};
 
@@ -33,7 +33,7 @@ pub fn find(config: &mut Config, stage: &Stage, state: &State) -> Result<Vec<Fin
     let refusals =
         errors.iter().filter(|it| is_refusal(it) && it.summary.starts_with("Cannot delete"));
     let finding = |error: &terrane_hcl::Diagnostic| {
-        let words = error.detail.split("\n\n").next().unwrap_or_default();
+        let words = first_paragraph(error);
         Finding::new(&rules::DESTROY_REFUSED, place_of_error(config, error), format!("{}. {words}", error.summary))
             .fix("Manage what holds it in the same configuration, or remove that by hand before a destroy.")
     };

@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 use terrane_access::Answer;
 use terrane_access::network::{Port, Topology};
 
-use crate::converge::Failure;
+use crate::converge::{Failure, first_paragraph};
 use crate::scene::{Scene, place_of_error};
 use crate::{Place, Verdict};
 
@@ -182,7 +182,7 @@ impl Reply {
     /// What a failed apply leaves is not what the configuration describes.
     pub(crate) fn after_failure(scene: &Scene, question: &Question, failure: &Failure) -> Self {
         let error = &failure.error;
-        let words = error.detail.split("\n\n").next().unwrap_or_default();
+        let words = first_paragraph(error);
         let why = format!("the configuration does not apply here. {}. {words}", error.summary);
         let step = Step {
             verdict: Verdict::Unknown,

@@ -161,7 +161,31 @@ pub fn reply(scene: &Scene, mut answer: Answer, permission: &str, resource: &str
         reply.doubt("its real policy is not known", scene.source(resource, None));
     }
     reply.doubt_unserved(scene, &BEARS_ON_ACCESS);
+    if let Some(address) = tagged_at_creation(scene).filter(|_| has_tag_condition(scene)) {
+        reply.doubt(
+            "a condition may see the tags that this is created with, which are not modelled",
+            scene.place(address),
+        );
+    }
     reply
+}
+
+fn tagged_at_creation<'a>(scene: &'a Scene) -> Option<&'a str> {
+    let is_tagged = |it: &serde_json::Value| {
+        [&it["tags"], &it["resource_manager_tags"], &it["params"][0]["resource_manager_tags"]]
+            .iter()
+            .any(|tags| tags.as_object().is_some_and(|it| !it.is_empty()))
+    };
+    scene.resources.iter().find(|(_, it)| is_tagged(&it.attributes)).map(|(address, _)| &**address)
+}
+
+fn has_tag_condition(scene: &Scene) -> bool {
+    let mut policies = ["Policy", "GoogleIamV2Policy"]
+        .into_iter()
+        .flat_map(|kind| scene.estate.all(&format!("iam.googleapis.com/{kind}")));
+    policies.any(|policy| {
+        ["matchTag", "hasTagKey"].iter().any(|it| policy.body.to_string().contains(it))
+    })
 }
 
 /// A cluster has a caller for each of its pools.

@@ -17,7 +17,7 @@ pub use sarif::sarif;
 pub use text::{reply, text};
 
 pub use crate::change::{Access, Effects};
-use crate::converge::Run;
+use crate::converge::{Run, first_paragraph};
 pub use crate::itar::{Control, Outcome, Profile};
 use crate::scene::{Scene, place_of_error};
 use crate::{Finding, Place, Reply, Severity, silence};
@@ -73,14 +73,13 @@ impl Report {
         let mut unchecked: BTreeSet<_> =
             skipped.iter().map(|it| note(it, it.detail.clone())).collect();
         for error in run.failures.iter().filter(|it| it.is_doubtful).map(|it| &it.error) {
-            let words = error.detail.split("\n\n").next().unwrap_or_default();
+            let words = first_paragraph(error);
             let why = "It fails here, but perhaps only because of a placeholder or of what is not served.";
             unchecked.insert(note(error, format!("{why} {}. {words}", error.summary)));
         }
         if !run.is_complete() {
             let message = format!(
-                "The apply did not finish. {} more changes were not tried, and whether the result \
-                 works was not analysed.",
+                "The apply did not finish, so whether the result works was not analysed. Changes that were not tried: {}.",
                 run.unreached
             );
             unchecked.insert(Unchecked { place: Place::default(), message });

@@ -48,17 +48,27 @@ fn checked(arguments: &str) -> (Sandbox, Output) {
 #[test]
 fn every_form_has_the_findings_and_none_the_secret() {
     let (sandbox, output) = checked("-json -sarif=r.sarif -html=r.html");
-    let [sarif, page] = ["r.sarif", "r.html"].map(|name| sandbox.read(&format!("my stack/{name}")).unwrap());
+    let [sarif, page] =
+        ["r.sarif", "r.html"].map(|name| sandbox.read(&format!("my stack/{name}")).unwrap());
     assert!([&output.stdout, &sarif, &page].iter().all(|text| !text.contains(SECRET)));
 
     let report: Value = serde_json::from_str(&output.stdout).unwrap();
     let findings = report["findings"].as_array().unwrap();
-    assert_eq!(findings.iter().map(|it| &it["id"]).collect::<Vec<_>>(), ["secret-in-metadata", "open-port"]);
-    assert_eq!([&findings[1]["severity"], &findings[1]["file"], &findings[1]["trace"]["answer"]], ["warning", "main.tf", "yes"]);
+    assert_eq!(
+        findings.iter().map(|it| &it["id"]).collect::<Vec<_>>(),
+        ["secret-in-metadata", "open-port"]
+    );
+    assert_eq!(
+        [&findings[1]["severity"], &findings[1]["file"], &findings[1]["trace"]["answer"]],
+        ["warning", "main.tf", "yes"]
+    );
 
     let results = &serde_json::from_str::<Value>(&sarif).unwrap()["runs"][0]["results"];
     let place = &results[0]["locations"][0]["physicalLocation"];
-    assert_eq!([&results[0]["level"], &place["artifactLocation"]["uri"]], ["error", "my%20stack/main.tf"]);
+    assert_eq!(
+        [&results[0]["level"], &place["artifactLocation"]["uri"]],
+        ["error", "my%20stack/main.tf"]
+    );
     assert_eq!(place["region"]["startLine"], findings[0]["line"]);
     assert!(!page.contains("<img") && !page.contains("<script") && page.contains("onerror"));
 }
