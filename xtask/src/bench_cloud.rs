@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::Result;
-use crate::tools::{build_terrane, cargo, repository, run};
+use crate::tools::{build_dir, build_release, build_terrane};
 
 const PROJECT: &str = "/compute.googleapis.com/compute/v1/projects/acme-app";
 const STARTS: usize = 11;
@@ -19,10 +19,7 @@ const STARTS: usize = 11;
 /// With `quick`, the debug build and a hundredth of the sizes only show that the benchmark works.
 pub fn measure(arguments: &[OsString]) -> Result<()> {
     let (terrane, small, large) = match arguments {
-        [] => {
-            run(Command::new(cargo()).args(["build", "--quiet", "--release", "--bin", "terrane"]))?;
-            (build_dir()?.join("release/terrane"), 1_000, 100_000)
-        }
+        [] => (build_release()?, 1_000, 100_000),
         [word] if word == "quick" => (build_terrane()?, 10, 1_000),
         _ => return Err("usage: cargo xtask bench-cloud [quick]".into()),
     };
@@ -59,11 +56,6 @@ pub fn measure(arguments: &[OsString]) -> Result<()> {
     server.call("GET", &format!("{PROJECT}/global/firewalls/{}", name(made - 1)), "")?;
     println!("| Start to first answer with {large}, after `kill -9` | {ready:.1?} |");
     Ok(())
-}
-
-fn build_dir() -> Result<std::path::PathBuf> {
-    let own = std::env::current_exe()?;
-    Ok(own.ancestors().nth(2).unwrap_or(repository()).into())
 }
 
 /// Names in no order, so that writes do not all fall at the end of the store's indexes.

@@ -1,5 +1,6 @@
 //! Chores of the project that need tools which building and testing it do not.
 
+mod bench_check;
 mod bench_cloud;
 mod client;
 mod conformance;
@@ -18,6 +19,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
+  bench-check         measure check, and a rehearsal against Terraform
   bench-cloud [quick] measure the embedded cloud as a server
   conformance [DIR...]
                       check the answers in the other checks' traces against Google's discovery documents
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         [command, names @ ..] if command == "quickstart" => quickstart::test(names),
         [command, folders @ ..] if command == "conformance" => conformance::test(folders),
         [command, words @ ..] if command == "bench-cloud" => bench_cloud::measure(words),
+        [command] if command == "bench-check" => bench_check::measure(),
         [command] if command == "schemas" => schemas::regenerate(),
         [command] if command == "shapes" => shapes::regenerate(),
         _ => Err(USAGE.into()),

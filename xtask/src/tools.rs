@@ -128,6 +128,15 @@ pub fn build_terrane() -> Result<PathBuf> {
     Ok(env::current_exe()?.with_file_name("terrane"))
 }
 
+pub fn build_release() -> Result<PathBuf> {
+    run(Command::new(cargo()).args(["build", "--quiet", "--release", "--bin", "terrane"]))?;
+    Ok(build_dir()?.join("release/terrane"))
+}
+
+pub fn build_dir() -> Result<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).unwrap_or(repository()).into())
+}
+
 pub fn cargo() -> std::ffi::OsString {
     env::var_os("CARGO").unwrap_or("cargo".into())
 }
