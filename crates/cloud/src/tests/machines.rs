@@ -33,7 +33,7 @@ fn machine_types_are_known_by_their_names() {
     let known = "e2-micro e2-standard-4 n1-standard-1 n2d-highmem-96 c3-standard-8-lssd \
                  a2-highgpu-1g custom-1-1024 n2-custom-2-32768-ext e2-custom-medium-4096";
     let unknown = "e2-standard-3 e2-highmem-32 n2-standard-1 t2.micro e2-standard-04 custom-3-4096 \
-                   n2-custom-2-32768 e2-custom-2-1000 e2-standard-4-lssd custom a2--4294967295g";
+                   n2-custom-2-32768 e2-custom-2-1000 e2-standard-4-lssd custom a2-highgpu-65535g";
     for (names, exists) in [(known, true), (unknown, false)] {
         for name in names.split_whitespace() {
             assert_eq!(machine_types::exists("us-central1-a", name), exists, "{name}");

@@ -166,9 +166,10 @@ fn shape(name: &str) -> Option<(u32, u32)> {
     match parts[..] {
         ["custom", ref rest @ ..] | [_, "custom", ref rest @ ..] => custom(series(name), rest),
         [series, _, size, ..] if OPEN_SERIES.contains(&series) => {
-            let units: u16 = size.trim_end_matches(['g', 't']).parse().ok()?;
+            let units: u32 =
+                size.trim_end_matches(['g', 't']).parse().ok().filter(|n| (1..2000).contains(n))?;
             // A size that ends in a letter counts accelerators.
-            let cpus = u32::from(units) * if size.ends_with(['g', 't']) { 12 } else { 1 };
+            let cpus = units * if size.ends_with(['g', 't']) { 12 } else { 1 };
             Some((cpus, cpus * 7253))
         }
         [series, class, cpus, ref options @ ..] => {

@@ -68,6 +68,7 @@ static PUBLISHERS: &[Publisher] = &[
     publisher("suse-byos-cloud", 10, "sle", ""),
     publisher("suse-cloud", 10, "sle", "sles-15 sles-16"),
     publisher("suse-sap-cloud", 10, "sles-", ""),
+    publisher("tdx-guest-images", 10, "", ""),
     publisher("ubuntu-os-accelerator-images", 10, "ubuntu-", ""),
     publisher(
         "ubuntu-os-cloud",

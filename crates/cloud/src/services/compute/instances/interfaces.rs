@@ -90,7 +90,12 @@ pub fn settle(view: &View, draft: &mut Draft) -> Result<()> {
     for i in 0..items(&draft.body["networkInterfaces"]).len() {
         let mut nic = draft.body["networkInterfaces"][i].take();
         fill_in(i, &mut nic);
-        outcome = outcome.and(connect(view, draft, i, &mut nic));
+        // A loaded interface may have an address that the cloud gave to a group's instance too.
+        let is_unchanged = draft.old.is_some_and(|old| old["networkInterfaces"][i] == nic);
+        match connect(view, draft, i, &mut nic) {
+            Err(refusal) if is_unchanged && !refusal.is_store_failure() => {}
+            connected => outcome = outcome.and(connected),
+        }
         unset(&mut nic, "fingerprint");
         nic["fingerprint"] = fingerprint_of(&nic).into();
         draft.body["networkInterfaces"][i] = nic;
