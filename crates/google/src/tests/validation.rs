@@ -123,3 +123,28 @@ fn the_provider_block_never_echoes_a_credential() {
         sole_error(&validate(json!({ "credentials": "hunter2", "access_token": "hunter2" })));
     assert!(error.contains("conflicts") && !error.contains("hunter2"));
 }
+
+#[test]
+fn hierarchy_and_identities() {
+    let role = json!({ "role_id": "a-b", "title": "T", "permissions": ["a.b.c"] });
+    for (type_name, config, path, text) in [
+        ("project", json!({ "project_id": "acme-new", "name": "a_b_c" }), "name", "4 to 30"),
+        ("project", json!({ "project_id": "Acme", "name": "Acme" }), "project_id", "lower-case"),
+        ("project_service", json!({ "service": "compute" }), "service", "compute.googleapis.com"),
+        ("project_iam_custom_role", role, "role_id", "underscores"),
+        (
+            "iam_workload_identity_pool",
+            json!({ "workload_identity_pool_id": "gcp-own" }),
+            "workload_identity_pool_id",
+            "gcp-",
+        ),
+        (
+            "service_account_key",
+            json!({ "service_account_id": "serviceAccount:a@p.iam.gserviceaccount.com" }),
+            "service_account_id",
+            "an IAM member",
+        ),
+    ] {
+        check(type_name, config, &[(path, text)]);
+    }
+}
