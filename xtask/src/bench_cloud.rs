@@ -73,7 +73,10 @@ impl Server {
     fn start(terrane: &Path, data: &Path) -> Result<(Self, Duration)> {
         let start = Instant::now();
         let mut command = Command::new(terrane);
-        command.args(["cloud", "serve", "-data"]).arg(data).env("TMPDIR", data);
+        command
+            .args(["cloud", "serve", "-project=acme-app", "-data"])
+            .arg(data)
+            .env("TMPDIR", data);
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let mut line = String::new();
         BufReader::new(process.stdout.as_mut().ok_or("no output")?).read_line(&mut line)?;

@@ -88,7 +88,7 @@ fn is_json_answer(exchange: &Value) -> bool {
 fn api_call(url: &str) -> Option<(&str, &str)> {
     let (host, path) = url.strip_prefix("https://")?.split('?').next()?.split_once('/')?;
     let path = path.strip_prefix("resumable/").unwrap_or(path);
-    let path = path.strip_prefix("upload/").unwrap_or(path);
+    let path = path.strip_prefix("upload/").unwrap_or(path).trim_end_matches('/');
     match host.strip_suffix(".googleapis.com")?.split('.').next()?.rsplit('-').next()? {
         "www" => Some((path.split('/').next()?, path)),
         "storage" if !path.starts_with("storage/") => None,
@@ -226,6 +226,8 @@ impl Check<'_> {
             Some(name) => self.value(at, &json!({"$ref": name}), object),
             // The documents leave out `Empty`, and many an operation's metadata.
             None if short == "Empty" || !at.ends_with(".response") => {}
+            // One version's operation may be polled under another.
+            None if !full.split('.').any(|part| self.document["version"] == part) => {}
             None => _ = self.faults.insert(format!("{at} has the unknown type {url}")),
         }
     }

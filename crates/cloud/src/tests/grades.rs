@@ -57,7 +57,9 @@ fn page() -> String {
         let roots = Vec::from_iter(roots.collect::<BTreeSet<_>>()).join(", ");
         page += &format!("\n## {host}\n\nServed under {roots}.\n\n");
         page += "| Kind | Collection | Grade | Methods |\n| --- | --- | --- | --- |\n";
-        page.extend(apis().flat_map(|api| api.kinds).map(|kind| row(kind)).collect::<BTreeSet<_>>());
+        page.extend(
+            apis().flat_map(|api| api.kinds).map(|kind| row(kind)).collect::<BTreeSet<_>>(),
+        );
         let absent = absent(&client, host);
         if !absent.is_empty() {
             page += &format!("\nAbsent: {}.\n", absent.join(", "));
