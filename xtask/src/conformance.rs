@@ -84,13 +84,15 @@ fn is_json_answer(exchange: &Value) -> bool {
         && !text(&exchange["url"]).contains("alt=media")
 }
 
-/// The service and the path, unless the URL is a cluster's or that of an object's content.
+/// The service and the path, unless no document covers the URL: a cluster's, an object's content,
+/// or OpenID's.
 fn api_call(url: &str) -> Option<(&str, &str)> {
     let (host, path) = url.strip_prefix("https://")?.split('?').next()?.split_once('/')?;
     let path = path.strip_prefix("resumable/").unwrap_or(path);
     let path = path.strip_prefix("upload/").unwrap_or(path).trim_end_matches('/');
     match host.strip_suffix(".googleapis.com")?.split('.').next()?.rsplit('-').next()? {
         "www" => Some((path.split('/').next()?, path)),
+        "openidconnect" => None,
         "storage" if !path.starts_with("storage/") => None,
         service => Some((service, path)),
     }

@@ -123,6 +123,7 @@ impl Route {
         {
             (api.prepare)(tx, &call.project)?;
         }
+        services::compute::projects::prepare_referred(tx, &call.body)?;
         Ok((call, method))
     }
 }

@@ -1,4 +1,4 @@
-//! What clients ask before they call an API: the metadata server, tokens, and who they are.
+//! What clients ask before they call an API: the metadata server, and tokens.
 
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
@@ -36,10 +36,6 @@ pub fn answer(options: &Options, request: &Request) -> Option<Response> {
         | ("sts.googleapis.com", "/v1/token")
         | ("accounts.google.com", "/o/oauth2/token")
         | ("www.googleapis.com", "/oauth2/v4/token") => grant(options),
-        ("openidconnect.googleapis.com", "/v1/userinfo")
-        | ("www.googleapis.com", "/oauth2/v2/userinfo" | "/oauth2/v3/userinfo") => {
-            json_reply(&json!({"email": email(options), "email_verified": true}))
-        }
         _ => return None,
     })
 }

@@ -139,3 +139,11 @@ fn bad_zones_and_policies_are_refused() {
     client.ok(&format!("PATCH {DNS}/policies/first"), json!({"networks": null}));
     client.ok(&format!("DELETE {DNS}/policies/first"), Value::Null);
 }
+
+#[test]
+fn the_default_network_is_there_before_any_request_to_compute() {
+    let mut zone = private_zone("inside");
+    zone["privateVisibilityConfig"]["networks"][0]["networkUrl"] =
+        format!("{LINK}/global/networks/default").into();
+    Client::new().ok(&format!("POST {DNS}/managedZones"), zone);
+}

@@ -22,19 +22,45 @@ const INTRODUCTION: &str = "\
 | absent | A request answers 501 and names the method. So does any method or API that is not listed here |
 
 `*` stands for an id. *IAM* stands for the methods that get and set an IAM policy and test permissions.
+The Kubernetes API of clusters is not covered here.
 `TERRANE_WRITE_KINDS=1 cargo test -p terrane-cloud grades` generates this page from the cloud's declarations.
 ";
 
-fn row(kind: &Kind) -> String {
+/// The methods that an API answers outside the declarations.
+const UNDECLARED: &[(&str, &str)] = &[(
+    "storage.googleapis.com/Object",
+    "create (simple, multipart, resumable), get, download, list, update, copy, rewrite, delete",
+)];
+
+/// None for a kind that only the cloud itself uses.
+fn row(kind: &Kind) -> Option<String> {
     let grade = if kind.grade == Grade::Enforced { "enforced" } else { "stored" };
     let name = |method: &Method| match method.name() {
         "getIamPolicy" | "setIamPolicy" | "testIamPermissions" => "IAM",
         name => name,
     };
     let mut seen = BTreeSet::new();
-    let methods: Vec<_> = kind.methods.iter().map(name).filter(|name| seen.insert(*name)).collect();
+    let undeclared = UNDECLARED.iter().filter(|(of, _)| *of == kind.full_name()).map(|it| it.1);
+    let declared = kind.methods.iter().map(name).filter(|name| seen.insert(*name));
+    let methods: Vec<_> = undeclared.chain(declared).collect();
+    methods.first()?;
     let path = kind.path.replace('|', "\\|");
-    format!("| {} | `{path}` | {grade} | {} |\n", kind.name, methods.join(", "))
+    Some(format!("| {} | `{path}` | {grade} | {} |\n", kind.name, methods.join(", ")))
+}
+
+/// Whether a declared kind has an object at this path, in which `x` stands for any segment.
+fn is_declared(host: &str, path: &str) -> bool {
+    let holds = |kind: &&Kind, name: &str| {
+        let pattern: Vec<_> = kind.path.split('/').chain(["*"]).collect();
+        let fits = |(part, expected): (&str, &&str)| {
+            part == "x" || expected.split('|').any(|choice| choice == part)
+        };
+        name.split('/').count() == pattern.len() && name.split('/').zip(&pattern).all(fits)
+    };
+    APIS.iter().filter(|api| api.host == host).any(|api| {
+        let mut names = api.roots.iter().filter_map(|root| path.strip_prefix(&format!("{root}/")));
+        names.any(|name| api.kinds.iter().any(|kind| holds(kind, name)))
+    })
 }
 
 /// The collections on `host` whose calls the cloud does not know.
@@ -44,7 +70,7 @@ fn absent(client: &Client, host: &str) -> Vec<&'static str> {
         let [name, verb, path] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let (_, reply) = client.send(&format!("{verb} https://{host}/{path}"), Value::Null);
         let is_unknown = text(&reply["error"]["message"]).contains(&format!("implement {verb} "));
-        *served.entry(name).or_insert(false) |= !is_unknown;
+        *served.entry(name).or_insert(false) |= !is_unknown || is_declared(host, path);
     }
     served.into_iter().filter(|(_, served)| !served).map(|(name, _)| name).collect()
 }
@@ -58,7 +84,7 @@ fn page() -> String {
         page += &format!("\n## {host}\n\nServed under {roots}.\n\n");
         page += "| Kind | Collection | Grade | Methods |\n| --- | --- | --- | --- |\n";
         page.extend(
-            apis().flat_map(|api| api.kinds).map(|kind| row(kind)).collect::<BTreeSet<_>>(),
+            apis().flat_map(|api| api.kinds).filter_map(|kind| row(kind)).collect::<BTreeSet<_>>(),
         );
         let absent = absent(&client, host);
         if !absent.is_empty() {

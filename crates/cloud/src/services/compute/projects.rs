@@ -9,13 +9,13 @@ use super::firewalls::FIREWALL;
 use super::networks::{AUTO_MODE_BLOCK, NETWORK, index_parts};
 use super::{API, fingerprint_of, kind, shared_vpc};
 use crate::call::{Call, Project};
-use crate::guards::org_policy;
+use crate::guards::{apis, org_policy};
 use crate::kind::{Kind, Method, items, text};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
 use crate::schema::Type::Known;
 use crate::schema::{Field, field};
-use crate::services::iam;
+use crate::services::{self, iam};
 use crate::store::Tx;
 
 pub static PROJECT: Kind = Kind {
@@ -84,6 +84,22 @@ fn set_tier(tx: &Tx, call: &Call) -> Result<Value> {
         project["defaultNetworkTier"] = request["networkTier"].take();
         Ok(())
     })
+}
+
+/// Makes the default networks that a request to any API, in any project, refers to.
+pub fn prepare_referred(tx: &Tx, body: &Value) -> Result<()> {
+    match body {
+        Value::Array(items) => items.iter().try_for_each(|item| prepare_referred(tx, item)),
+        Value::Object(fields) => fields.values().try_for_each(|field| prepare_referred(tx, field)),
+        Value::String(link) if link.ends_with("networks/default") => {
+            let name = API.full_name(&crate::links::relative_name(link, &Project::default()));
+            match services::project_around(tx, &name)? {
+                Some(project) if apis::is_enabled(tx, &project, API.host)? => prepare(tx, &project),
+                _ => Ok(()),
+            }
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The default network waits for the first Compute request, so other APIs never pay for it.

@@ -44,8 +44,12 @@ fn the_proxy_answers_for_googles_hosts_under_its_own_authority() {
     let config = Arc::new(config);
     for (host, path, status, words) in [
         ("compute.googleapis.com", "/compute/v1/projects/acme-app/zones", 200, "us-central1-a"),
-        ("openidconnect.googleapis.com", "/v1/userinfo", 200, "ada@example.com"),
-        ("oauth2.googleapis.com", "/token", 200, "access_token"),
+        (
+            "oauth2.googleapis.com",
+            "/token",
+            200,
+            &*terrane_cloud::token_for("user:ada@example.com"),
+        ),
         ("tpu.googleapis.com", "/v2/nodes", 501, "GET tpu.googleapis.com/v2/nodes"),
     ] {
         let tls = ClientConnection::new(config.clone(), host.try_into().unwrap()).unwrap();
