@@ -124,9 +124,14 @@ fn a_handle_gets_a_key_once_autokey_is_configured() {
     let configure =
         format!("PATCH {KMS}/projects/acme-app/autokeyConfig?updateMask=keyProjectResolutionMode");
     client.ok(&configure, json!({"keyProjectResolutionMode": "RESOURCE_PROJECT"}));
-    let handle = client.ok(&create, body);
+    let handle = client.ok(&create, body.clone());
     let key = format!("{KMS}/{}", text(&handle["response"]["kmsKey"]));
     assert_eq!(client.get(&key)["primary"]["protectionLevel"], "HSM");
     let policy = client.get(&format!("{key}:getIamPolicy"));
     assert!(text(&policy["bindings"][0]["members"][0]).contains("@gs-project-accounts."));
+
+    let configure = format!("PATCH {KMS}/folders/111/autokeyConfig?updateMask=keyProject");
+    client.ok(&configure, json!({"keyProject": "projects/acme-keys"}));
+    let named = client.ok(&create.replace("acme-app", "acme-web"), body);
+    assert!(text(&named["response"]["kmsKey"]).starts_with("projects/acme-keys/"));
 }

@@ -183,3 +183,31 @@ fn bad_payloads_are_refused_without_being_repeated() {
     let absent = format!("POST {SECRETS}/none:addVersion");
     client.refuses(&absent, json!({"payload": {"data": "eA=="}}), "404 NOT_FOUND: secrets/none");
 }
+
+/// From the discovery document's notes on `topics` and `kmsKeyName`.
+#[test]
+fn a_secret_needs_its_key_and_its_topics() {
+    let client = Client::new();
+    let create = format!("POST {SECRETS}?secretId=token");
+    let with_key = |key| json!({"replication": {"automatic": {"customerManagedEncryption": {"kmsKeyName": key}}}});
+    let regional = with_key(client.create_key("us-east1", "gcp-sa-secretmanager"));
+    client.refuses(&create, regional, "400 INVALID_ARGUMENT: Cloud KMS region");
+    let global = with_key(client.create_key("global", "gcp-sa-secretmanager"));
+    let topics = json!({"topics": [{"name": "projects/acme-app/topics/absent"}]});
+    client.refuses(&create, with(global.clone(), topics), "400 FAILED_PRECONDITION: publish");
+    client.ok(&create, global);
+}
+
+#[test]
+fn loaded_versions_keep_their_numbers() {
+    let client = Client::new();
+    client.create_secret("token");
+    let add = format!("{SECRETS}/token:addVersion");
+    for number in [7, 3] {
+        let body = json!({"version": {"name": format!("versions/{number}")}}).to_string();
+        client.cloud.load(http::Request::post(&add).body(body.into()).unwrap());
+    }
+    assert!(text(&client.get(&format!("{SECRETS}/token/versions/latest"))["name"]).ends_with("/7"));
+    let added = client.ok(&format!("POST {add}"), json!({"payload": {"data": "YQ=="}}));
+    assert!(text(&added["name"]).ends_with("/8"));
+}

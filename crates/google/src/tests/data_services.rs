@@ -8,6 +8,14 @@ fn bucket(changes: Json) -> Json {
     merged(&json!({ "name": "files", "location": "US" }), changes)
 }
 
+/// Applies an object's configuration. Its plan holds a stand-in for the hash, which never comes true.
+fn upload(object: &mut Object, config: &Json) -> &'static str {
+    let (action, planned) = object.plan(config);
+    assert_eq!(object.carry_out(&planned, &object.config(config)), []);
+    assert_eq!(object.plan(config).0, "no-op");
+    action
+}
+
 #[test]
 fn a_bucket_with_objects_goes_only_by_force() {
     let world = World::new();
@@ -15,10 +23,10 @@ fn a_bucket_with_objects_goes_only_by_force() {
     files.apply(bucket(json!({ "versioning": [{ "enabled": true }] })));
     let mut note = world.object("google_storage_bucket_object.note");
     for content in ["one", "two"] {
-        note.apply(json!({ "bucket": "files", "name": "a/b c", "content": content }));
+        upload(&mut note, &json!({ "bucket": "files", "name": "a/b c", "content": content }));
     }
     assert_contains(&sole_error(&files.destroy()), "force_destroy = true");
-    files.apply(bucket(json!({ "force_destroy": true })));
+    files.apply(bucket(json!({ "force_destroy": true, "autoclass": [{ "enabled": false }] })));
     assert!(files.destroy().is_empty());
 }
 
@@ -29,12 +37,12 @@ fn an_object_follows_its_file() {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
     let config = json!({ "bucket": "files", "name": "manifest", "source": source });
     let mut object = world.object("google_storage_bucket_object.manifest");
-    object.apply(config.clone());
+    upload(&mut object, &config);
     assert_eq!(object.json()["content_type"], "text/plain; charset=utf-8");
-    let upload = "https://storage.googleapis.com/upload/storage/v1/b/files/o?name=manifest";
-    world.meddle("POST", upload, json!({}));
+    let url = "https://storage.googleapis.com/upload/storage/v1/b/files/o?name=manifest";
+    world.meddle("POST", url, json!({}));
     object.refresh();
-    assert_eq!(object.apply(config), "update");
+    assert_eq!(upload(&mut object, &config), "update");
     let absent = json!({ "bucket": "files", "name": "other", "source": "absent.txt" });
     let mut other = world.object("google_storage_bucket_object.other");
     assert_contains(&other.refused(absent), "\"absent.txt\" cannot be read");

@@ -16,6 +16,8 @@ use crate::store::{Tx, View};
 use crate::{long_running, policy, router, update};
 
 const YEAR: SignedDuration = SignedDuration::from_hours(365 * 24);
+/// What the configurations that name a key project mention, so that they can be found.
+const WITH_KEY_PROJECT: &str = "configurations with a key project";
 
 pub static CONFIG: Kind = Kind {
     permissions: "cloudkms.autokeyConfigs",
@@ -27,6 +29,9 @@ pub static CONFIG: Kind = Kind {
         Method::object(Verb::PATCH, "/autokeyConfig", configure).needs("update"),
     ],
     locate: |_, call| Ok(resource_manager::API.full_name(relative(&call.name()))),
+    index: |_, config, index| {
+        index.mentions.extend(config.get("keyProject").map(|_| WITH_KEY_PROJECT.to_owned()));
+    },
     ..Kind::new(&API, "AutokeyConfig", "folders|projects")
 };
 
@@ -69,14 +74,26 @@ fn key_project(view: &View, project: &Project) -> Result<String> {
     while let Some(record) = view.peek(&resource_manager::API.full_name(&container))? {
         let config = config(view, &container)?;
         match (text(&config["keyProjectResolutionMode"]), config["keyProject"].as_str()) {
-            ("DISABLED", _) => break,
+            ("DISABLED", _) => return Err(unconfigured(project)),
             ("RESOURCE_PROJECT", _) => return Ok(format!("projects/{}", project.id)),
             (_, Some(named)) => return Ok(named.to_owned()),
             _ => text(&record.body["parent"]).clone_into(&mut container),
         }
     }
-    let why = format!("Autokey is not configured for projects/{} or a folder above.", project.id);
-    Err(Refusal::precondition(why))
+    // Nothing says in which folder a project lies that is only named, so it may be any.
+    let own = view.peek(&services::project_name(&project.id))?;
+    if own.is_some_and(|own| !resource_manager::named::is_created(&own))
+        && let Some(any) = view.referring(WITH_KEY_PROJECT, &CONFIG.full_name())?.first()
+    {
+        view.find(&any.name)?;
+        return Ok(text(&any.body["keyProject"]).to_owned());
+    }
+    Err(unconfigured(project))
+}
+
+fn unconfigured(project: &Project) -> Refusal {
+    let id = &project.id;
+    Refusal::precondition(format!("Autokey is not configured for projects/{id} or a folder above."))
 }
 
 fn create(tx: &Tx, call: &Call) -> Result<Value> {

@@ -160,8 +160,8 @@ fn change_of_role(draft: &mut Draft) -> Result<(), Problem> {
                         Problem::error("Invalid promotion", detail).at(Path::root().attr(name))
                     );
                 }
+                draft.set_empty(name);
             }
-            draft.set_empty(MASTER);
         }
         (PRIMARY, REPLICA)
             if draft.prior.items("replica_names").contains(draft.planned.attr(MASTER)) => {}

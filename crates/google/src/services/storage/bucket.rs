@@ -73,7 +73,7 @@ pub fn bucket() -> Declaration {
             field("custom_placement_config.data_locations")
                 .replaces()
                 .compare_as(str::to_uppercase),
-            field("autoclass").same_if(both_off),
+            field("autoclass").same_if(|was, is| is.is_blank() && both_off(was, is)),
             field("hierarchical_namespace")
                 .replaces()
                 .same_if(both_off)
@@ -123,8 +123,8 @@ fn with_empty_rules(cors: &Json, prior: &Value) -> Json {
     rules.into()
 }
 
-/// The location is planned in capitals, the provider's project is left to the apply, and a new
-/// bucket is not told that Autoclass is off.
+/// The location is planned in capitals, the provider's project is left to the apply, and a
+/// bucket that never had Autoclass is not told that it is off.
 fn plan_as_stored(draft: &mut Draft) -> Result<(), Problem> {
     if let Some(location) = draft.planned.attr("location").as_str() {
         draft.set("location", location.to_uppercase().into());
@@ -132,9 +132,9 @@ fn plan_as_stored(draft: &mut Draft) -> Result<(), Problem> {
     if draft.is_create() && draft.config.attr("project").is_blank() {
         draft.set_unknown("project");
     }
-    let autoclass = draft.planned.attr("autoclass");
+    let (was, is) = (draft.prior.attr("autoclass"), draft.planned.attr("autoclass"));
     let is_off = |block: &Value| block.attr("enabled").is_blank();
-    if draft.is_create() && autoclass.is_known() && autoclass.children().all(is_off) {
+    if !draft.is_create() && was.is_blank() && is.is_known() && is.children().all(is_off) {
         draft.set_empty("autoclass");
     }
     Ok(())
@@ -147,7 +147,11 @@ fn create(rest: &Rest, context: &Context, bucket: &Value) -> Result<Value> {
     if bucket.flag("enable_object_retention") {
         url += "&enableObjectRetention=true";
     }
-    context.client.post(&url, &Rest::body(context, &bucket)?)?;
+    let mut body = Rest::body(context, &bucket)?;
+    if body["autoclass"]["enabled"] == false && !context.loading {
+        body["autoclass"].take();
+    }
+    context.client.post(&url, &body)?;
     Ok(bucket)
 }
 
