@@ -229,3 +229,13 @@ fn autopilot_keeps_its_pools_to_itself() {
         "400 INVALID_ARGUMENT: cannot be accessed",
     );
 }
+
+#[test]
+fn a_cluster_that_provisions_nodes_has_an_upgrade_strategy() {
+    let defaults = json!({"upgradeSettings": {}});
+    let autoscaling =
+        json!({"enableNodeAutoprovisioning": true, "autoprovisioningNodePoolDefaults": defaults});
+    let cluster = create(&prepared(), json!({"autoscaling": autoscaling}));
+    let defaults = &cluster["autoscaling"]["autoprovisioningNodePoolDefaults"];
+    assert_eq!(defaults["upgradeSettings"], json!({"strategy": "SURGE"}));
+}

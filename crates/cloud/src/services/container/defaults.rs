@@ -160,6 +160,11 @@ pub fn settings(_: &View, draft: &mut Draft) -> Result<()> {
     if body["networkPolicy"]["enabled"] == true {
         fill(body, &[("addonsConfig.networkPolicyConfig", "{}")]);
     }
+    let provisions =
+        ["autoscaling.enableNodeAutoprovisioning", "autoscaling.defaultComputeClassConfig.enabled"];
+    if provisions.iter().any(|flag| get(body, flag) == true) {
+        fill(at(body, PROVISIONED), &[("upgradeSettings.strategy", "SURGE")]);
+    }
     fill(body, EVERY_CLUSTER);
     let provisioned = at(body, PROVISIONED);
     let scopes = nodes::default_scopes(provisioned);
