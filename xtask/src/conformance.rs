@@ -40,6 +40,8 @@ pub fn test(folders: &[OsString]) -> Result<()> {
         for line in fs::read_to_string(file)?.lines() {
             let exchange: Value = serde_json::from_str(line)?;
             let (verb, url) = (text(&exchange["method"]), text(&exchange["url"]));
+            // The last part of a resumable upload is answered as the insert that began it.
+            let verb = if url.contains("upload_id=") { "POST" } else { verb };
             let Some((service, path)) = api_call(url).filter(|_| is_json_answer(&exchange)) else {
                 continue;
             };
