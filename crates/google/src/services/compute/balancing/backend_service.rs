@@ -53,8 +53,7 @@ const CAPACITIES: [&str; 8] = [
 ];
 
 pub fn backend_service(scope: Scope) -> Declaration {
-    let rest =
-        Rest::at(&COMPUTE, scoped!(scope, "backendServices")).before_send(drop_what_does_not_apply);
+    let rest = Rest::at(&COMPUTE, scoped!(scope, "backendServices")).before_send(complete);
     let scheme = || field("load_balancing_scheme");
     let service = Declaration::resource(with_policies(rest))
         .fields([
@@ -221,15 +220,7 @@ fn cdn_policy() -> Field {
 }
 
 pub fn backend_bucket() -> Declaration {
-    let rest =
-        Rest::at(&COMPUTE, scoped!(Global, "backendBuckets")).before_send(|_, _, mut body| {
-            drop_unused_times(&mut body);
-            // Left out, it would be on in Google and off in the configuration.
-            if let Some(policy) = body.get_mut("cdnPolicy").and_then(Json::as_object_mut) {
-                policy.entry("requestCoalescing").or_insert(false.into());
-            }
-            Ok(body)
-        });
+    let rest = Rest::at(&COMPUTE, scoped!(Global, "backendBuckets")).before_send(complete);
     Declaration::resource(with_policies(rest)).fields([
         name(),
         link(EDGE_POLICY, scoped!(Global, "securityPolicies")),
@@ -268,9 +259,18 @@ fn set_policies(rest: &Rest, context: &Context, prior: &Value, planned: &Value) 
     Ok(())
 }
 
-/// The state keeps Google's defaults for one cache mode, which Google refuses in another.
-fn drop_unused_times(body: &mut Json) {
+fn settle_caching(context: &Context, body: &mut Json) {
     let Some(policy) = body.get_mut("cdnPolicy").and_then(Json::as_object_mut) else { return };
+    // A written block turns this off unless it says otherwise, whereas Google would turn it on.
+    if context
+        .root
+        .child("cdn_policy")
+        .and_then(|block| block.child("request_coalescing"))
+        .is_some()
+    {
+        policy.entry("requestCoalescing").or_insert(false.into());
+    }
+    // The state keeps Google's defaults for one cache mode, which Google refuses in another.
     let unused: &[&str] = match policy.get("cacheMode").and_then(Json::as_str) {
         Some("USE_ORIGIN_HEADERS") => &["clientTtl", "defaultTtl", "maxTtl"],
         Some("FORCE_CACHE_ALL") => &["maxTtl"],
@@ -284,8 +284,9 @@ fn is_passthrough(service: &Value) -> bool {
         && ["INTERNAL", "EXTERNAL"].contains(&service.text("load_balancing_scheme"))
 }
 
-fn drop_what_does_not_apply(_: &Context, service: &Value, mut body: Json) -> Result<Json> {
-    drop_unused_times(&mut body);
+/// Adds and drops what the arguments imply. A backend bucket has only the part about caching.
+fn complete(context: &Context, service: &Value, mut body: Json) -> Result<Json> {
+    settle_caching(context, &mut body);
     let backends = body.get_mut("backends").and_then(Json::as_array_mut);
     for backend in backends.into_iter().flatten().filter_map(Json::as_object_mut) {
         let group = backend.get("group").and_then(Json::as_str).unwrap_or_default();

@@ -67,6 +67,8 @@ pub fn region_endpoint_group() -> Declaration {
     group(Rest::at(&COMPUTE, scoped!(Regional, "networkEndpointGroups"))).fields([
         link("network", NETWORK),
         link("subnetwork", SUBNETWORK),
+        // The official provider stores the link that Google gives.
+        field("region").output().compare_as(bare_name),
         field(TYPE).default_to("SERVERLESS").one_of(&[
             "SERVERLESS",
             "PRIVATE_SERVICE_CONNECT",

@@ -31,6 +31,13 @@ const DEFENSE: &str = "layer_7_ddos_defense_config";
 
 pub fn security_policy() -> Declaration {
     let rest = with_labels(Rest::at(&COMPUTE, scoped!(Global, "securityPolicies")))
+        // The official provider always sends this block, and so its states always have one.
+        .before_send(|_, _, mut body| {
+            if let Some(Json::Object(options)) = body.get_mut("advancedOptionsConfig") {
+                options.entry("jsonCustomConfig").or_insert(serde_json::json!({}));
+            }
+            Ok(body)
+        })
         .update(Step::patch_changed())
         .update(Step::custom(update_rules).of(&["rule"]));
     Declaration::resource(rest)
@@ -44,7 +51,7 @@ pub fn security_policy() -> Declaration {
             rule(),
             field("advanced_options_config").server_default().fields([
                 field("json_parsing").one_of(&["DISABLED", "STANDARD", "STANDARD_WITH_GRAPHQL"]),
-                field("json_custom_config").server_default(),
+                field("json_custom_config").server_default().send_empty(),
                 field("log_level").one_of(&["NORMAL", "VERBOSE"]),
                 field("request_body_inspection_size")
                     .one_of(&["8KB", "16KB", "32KB", "48KB", "64KB"]),
