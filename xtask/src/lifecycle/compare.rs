@@ -160,8 +160,8 @@ impl<'a> Comparison<'a> {
             }
             Value::String(text) => MADE_UP.replace_all(text, "#").into(),
             Value::Array(list) if list.is_empty() => Value::Null,
-            // The official provider plans a list as unknown when its only element is.
-            Value::Array(list) if *list == [UNKNOWN] => UNKNOWN.into(),
+            // The official provider plans a list as unknown when any of its elements is.
+            Value::Array(list) if list.iter().any(|item| item == UNKNOWN) => UNKNOWN.into(),
             Value::Array(list) => {
                 let mut list: Vec<_> = list.iter().map(|it| self.normalized(path, it)).collect();
                 // Set elements are matched by what both providers know of them.

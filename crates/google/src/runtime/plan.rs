@@ -121,6 +121,14 @@ fn value(field: &Field, prior: Option<&Value>, config: &Value) -> Value {
                 items.iter().zip(priors).map(|(item, prior)| object(field, prior, item)),
             )
         }
+        // A link that is only spelt otherwise shows no difference when its neighbours change.
+        Data::List(items) if field.link.is_some() => {
+            let priors = prior.children().chain(std::iter::repeat(&none));
+            let kept = items.iter().zip(priors).map(|(item, prior)| {
+                if !prior.is_null() && field.equivalent(prior, item) { prior } else { item }
+            });
+            sequence(&shape.ty, kept.cloned())
+        }
         Data::Map(entries) if entries.iter().any(|(_, value)| value.is_null()) => {
             let element = shape.ty.element().cloned().unwrap_or(Type::Dynamic);
             Value::map(element, entries.iter().filter(|(_, value)| !value.is_null()).cloned())
