@@ -159,6 +159,7 @@ pub struct Kind {
     /// What its permissions start with, when that is not as in `compute.networks`: the names of the
     /// API and the collection.
     pub permissions: &'static str,
+    #[cfg_attr(not(test), expect(dead_code, reason = "a test writes docs/cloud-kinds.md from it"))]
     pub grade: Grade,
     /// The kind of the object that holds the collection, when that must exist.
     pub parent: Option<&'static Kind>,

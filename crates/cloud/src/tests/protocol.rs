@@ -31,7 +31,8 @@ fn what_is_absent_answers_501_and_names_the_method() {
         ("POST", format!("{PROJECT}:unknown"), "UNIMPLEMENTED"),
         (
             "GET",
-            "https://dns.googleapis.com/dns/v1/projects/acme-app/managedZones".to_owned(),
+            "https://redis.googleapis.com/v1/projects/acme-app/locations/us-east1/instances"
+                .to_owned(),
             "UNIMPLEMENTED",
         ),
     ] {

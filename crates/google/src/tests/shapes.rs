@@ -84,8 +84,8 @@ fn every_other_type_applies_and_replans_empty_without_a_request() {
 fn placeholders_are_recognisable_and_differ_between_instances() {
     let world = World::new();
     let (mut a, mut b) =
-        (world.object("google_storage_bucket.a"), world.object("google_storage_bucket.b"));
-    let config = json!({ "name": "x", "location": "EU", "labels": { "team": "a" } });
+        (world.object("google_bigquery_dataset.a"), world.object("google_bigquery_dataset.b"));
+    let config = json!({ "dataset_id": "x", "location": "EU", "labels": { "team": "a" } });
     a.apply(config.clone());
     b.apply(config.clone());
     assert!(a.state.text("self_link").starts_with("placeholder-self-link-"));
@@ -97,6 +97,6 @@ fn placeholders_are_recognisable_and_differ_between_instances() {
     assert_eq!(a.apply(merged(&config, json!({ "location": "US" }))), "update");
     a.import("kept");
     assert_eq!(a.state.text("id"), "kept");
-    let zones = accepted(world.object("data.google_compute_zones.x").look_up(&json!({})));
-    assert_eq!(zones.items("names").len(), 1);
+    let places = accepted(world.object("data.google_cloud_run_locations.x").look_up(&json!({})));
+    assert_eq!(places.items("locations").len(), 1);
 }

@@ -80,8 +80,9 @@ fn what_only_another_version_can_have_is_not_checked() {
         expect(&sandbox.run(APPLY), 0, &["Not checked", "2 added"]);
         expect(&sandbox.run(PLAN), 0, &[]);
     }
-    let errors = ["Unsupported argument", "Invalid resource type"];
-    expect(&pinned("hashicorp/google", ">= 5", rest).run(APPLY), 1, &errors);
+    expect(&pinned("hashicorp/google", ">= 5", rest).run(APPLY), 1, &["Unsupported argument"]);
+    let known_arguments = pinned("hashicorp/google", ">= 5", &rest.replace("novelty", "# novelty"));
+    expect(&known_arguments.run(APPLY), 1, &["Invalid resource type"]);
 }
 
 #[test]
