@@ -112,6 +112,18 @@ const PROVIDER_FLAGS: &[Flag] = &[
 ];
 
 impl Command {
+    /// The command that `words` start with, preferring a subcommand.
+    fn named_by(words: &[String]) -> Option<&'static Self> {
+        let named = COMMANDS.iter().copied().filter(|command| {
+            command.name.split(' ').eq(words.iter().take(command.length()).map(String::as_str))
+        });
+        named.max_by_key(|command| command.length())
+    }
+
+    fn length(&self) -> usize {
+        self.name.split(' ').count()
+    }
+
     fn all_flags(&self) -> Vec<&'static Flag> {
         // The `cloud` commands run no configuration.
         let providers = if self.name.starts_with("cloud ") { &[] } else { PROVIDER_FLAGS };
@@ -157,17 +169,13 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
     // What follows `--` may be the command line of another program.
     let own = words.iter().position(|word| word == "--").unwrap_or(words.len());
     let wants_help = words.extract_if(..own, |word| is_any(word, &["h", "help"])).count() > 0;
-    let length = |command: &Command| command.name.split(' ').count();
-    let named = COMMANDS.iter().filter(|command| {
-        command.name.split(' ').eq(words.iter().take(length(command)).map(String::as_str))
-    });
-    let Some(command) = named.max_by_key(|command| length(command)) else {
+    let Some(command) = Command::named_by(&words) else {
         return no_command(&words, wants_help);
     };
     if wants_help {
         return Ok(print_alone(&help::of_command(command), 0));
     }
-    let words = [words_from_environment(command)?, words.split_off(length(command))].concat();
+    let words = [words_from_environment(command)?, words.split_off(command.length())].concat();
     let args = Args::parse(&command.all_flags(), words)?;
     let mut app = App {
         ui: Ui::new(&args, command.output),
