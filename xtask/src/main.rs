@@ -1,11 +1,11 @@
 //! Chores of the project that need tools which building and testing it do not.
 
-mod bench_check;
-mod bench_cloud;
+mod bench;
 mod client;
 mod conformance;
 mod discovery;
 mod gcloud;
+mod install_check;
 mod lifecycle;
 mod parity;
 mod quickstart;
@@ -19,11 +19,11 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
-  bench-check         measure check, and a rehearsal against Terraform
-  bench-cloud [quick] measure the embedded cloud as a server
+  bench [NAME...]     measure a release build: peers, growth, google, check, quickstart, cloud
   conformance [DIR...]
                       check the answers in the other checks' traces against Google's discovery documents
   gcloud [SECTION...] run parity/gcloud.txt with the real gcloud
+  install-check       install from a git URL and from the packages, and rehearse with each binary
   lifecycle [NAME...] [official|builtin]
                       take the configurations under parity/ through both Google providers
   parity [FILTER...]  run the tests that need Terraform, OpenTofu and providers; micromamba installs them
@@ -40,8 +40,8 @@ fn main() -> ExitCode {
         [command, names @ ..] if command == "gcloud" => gcloud::test(names),
         [command, names @ ..] if command == "quickstart" => quickstart::test(names),
         [command, folders @ ..] if command == "conformance" => conformance::test(folders),
-        [command, words @ ..] if command == "bench-cloud" => bench_cloud::measure(words),
-        [command] if command == "bench-check" => bench_check::measure(),
+        [command, names @ ..] if command == "bench" => bench::measure(names),
+        [command] if command == "install-check" => install_check::test(),
         [command] if command == "schemas" => schemas::regenerate(),
         [command] if command == "shapes" => shapes::regenerate(),
         _ => Err(USAGE.into()),

@@ -1,6 +1,5 @@
 //! Measures `terrane cloud serve` on loopback, with its store on disk.
 
-use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::ops::Range;
@@ -10,23 +9,19 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use super::Bench;
 use crate::Result;
-use crate::tools::{build_dir, build_release, build_terrane};
+use crate::tools::build_dir;
 
 const PROJECT: &str = "/compute.googleapis.com/compute/v1/projects/acme-app";
 const STARTS: usize = 11;
 
-/// With `quick`, the debug build and a hundredth of the sizes only show that the benchmark works.
-pub fn measure(arguments: &[OsString]) -> Result<()> {
-    let (terrane, small, large) = match arguments {
-        [] => (build_release()?, 1_000, 100_000),
-        [word] if word == "quick" => (build_terrane()?, 10, 1_000),
-        _ => return Err("usage: cargo xtask bench-cloud [quick]".into()),
-    };
+pub fn measure(Bench { terrane, .. }: &Bench) -> Result<()> {
+    let (small, large) = (1_000, 100_000);
     let data = tempfile::tempdir_in(build_dir()?)?;
     let (mut starts, mut memory) = (Vec::new(), 0.0_f64);
     for start in 0..STARTS {
-        let (server, ready) = Server::start(&terrane, &data.path().join(start.to_string()))?;
+        let (server, ready) = Server::start(terrane, &data.path().join(start.to_string()))?;
         starts.push(ready);
         memory = memory.max(server.resident_mib()?);
     }
@@ -36,7 +31,7 @@ pub fn measure(arguments: &[OsString]) -> Result<()> {
     println!("| Resident memory then | {memory:.1} MiB |");
 
     let (store, mut made, mut costs) = (data.path().join("large"), 0, Vec::new());
-    let (mut server, _) = Server::start(&terrane, &store)?;
+    let (mut server, _) = Server::start(terrane, &store)?;
     for size in [small, large] {
         server.write(made..size)?;
         let reads = server.read(size, 10 * small)?;
@@ -52,7 +47,7 @@ pub fn measure(arguments: &[OsString]) -> Result<()> {
     );
     println!("| Resident memory with {large} | {:.1} MiB |", server.resident_mib()?);
     drop(server);
-    let (mut server, ready) = Server::start(&terrane, &store)?;
+    let (mut server, ready) = Server::start(terrane, &store)?;
     server.call("GET", &format!("{PROJECT}/global/firewalls/{}", name(made - 1)), "")?;
     println!("| Start to first answer with {large}, after `kill -9` | {ready:.1?} |");
     Ok(())

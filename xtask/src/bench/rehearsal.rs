@@ -1,120 +1,58 @@
-//! Measures `terrane check`, and a rehearsal of the quickstart against Terraform.
+//! Measures rehearsals, and the official provider on the same embedded cloud.
 
 use std::fs;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
+use super::sample::Sample;
+use super::{Bench, Folder, PEERS};
 use crate::Result;
-use crate::tools::{Tools, build_release, repository, run};
 
 const RUNS: usize = 3;
+/// The official provider calls Google as it starts.
+const CONFINED: &str = "terrane cloud exec -data=cloud --";
 
-/// A fifth of the resources are firewall rules, and the rest are machines, accounts and subnetworks.
-const STACK: &str = r#"
-variable "size" { type = number }
-
-provider "google" {
-  project = "acme-app"
-  region  = "us-central1"
-  zone    = "us-central1-a"
-}
-
-resource "google_compute_network" "main" {
-  name                    = "main"
-  auto_create_subnetworks = false
-}
-
-resource "google_compute_subnetwork" "team" {
-  count                    = var.size / 10
-  name                     = "team-${count.index}"
-  network                  = google_compute_network.main.id
-  ip_cidr_range            = cidrsubnet("10.0.0.0/8", 16, count.index)
-  private_ip_google_access = true
-}
-
-resource "google_compute_firewall" "app" {
-  count         = var.size / 5
-  name          = "app-${count.index}"
-  network       = google_compute_network.main.id
-  source_ranges = [count.index % 10 == 0 ? "0.0.0.0/0" : cidrsubnet("10.0.0.0/8", 16, count.index)]
-  target_tags   = ["app-${count.index}"]
-  allow {
-    protocol = "tcp"
-    ports    = ["22", "443"]
-  }
-}
-
-resource "google_service_account" "app" {
-  count      = var.size / 2 - 1
-  account_id = "account-${count.index}"
-}
-
-resource "google_compute_instance" "app" {
-  count        = var.size / 5
-  name         = "app-${count.index}"
-  machine_type = "e2-small"
-  tags         = ["app-${count.index}"]
-  boot_disk {
-    initialize_params { image = "debian-cloud/debian-12" }
-  }
-  network_interface {
-    subnetwork = google_compute_subnetwork.team[floor(count.index / 2)].id
-    dynamic "access_config" {
-      for_each = count.index % 2 == 0 ? [1] : []
-      content {}
+pub fn google(bench: &Bench) -> Result<()> {
+    println!("| Size | Built in | Official plugin | Terraform | OpenTofu | Speed-up, built in |");
+    println!("| ---: | ---: | ---: | ---: | ---: | ---: |");
+    for size in [20, 1000] {
+        let plan = |tool: &str, prefix: &str, runs| {
+            let folder = Folder::of(bench, "bench/google", size)?;
+            folder.output(&format!("{tool} init -input=false"))?;
+            let line = format!("{prefix} {tool} plan -input=false -no-color -out=bench.plan");
+            Sample::over(runs, || Sample::of(&mut folder.command(&line)?))
+        };
+        let own = plan("terrane", "env TERRANE_LOCAL=1", RUNS)?;
+        let plugin = plan("terrane", CONFINED, RUNS)?;
+        let (terraform, tofu) = (plan(PEERS[0], CONFINED, 1)?, plan(PEERS[1], CONFINED, 1)?);
+        let speed_up = terraform.seconds.min(tofu.seconds) / own.seconds;
+        println!("| {size} | {own} | {plugin} | {terraform} | {tofu} | {speed_up:.0}x |");
     }
-  }
-  service_account {
-    email  = google_service_account.app[count.index].email
-    scopes = ["cloud-platform"]
-  }
-}
-"#;
-
-pub fn measure() -> Result<()> {
-    let (terrane, tools, dir) = (build_release()?, Tools::install()?, tempfile::tempdir()?);
-    fs::write(dir.path().join("main.tf"), STACK)?;
-    println!("| Measure | Median of {RUNS} |\n| --- | --- |");
-    for size in [100, 5000] {
-        let mut check = Command::new(&terrane);
-        check.current_dir(&dir).args(["check", "-html=report.html", &format!("-var=size={size}")]);
-        println!(
-            "| `check` of {size} resources | {:.2?} |",
-            median(|| run(check.stdout(Stdio::null())))?
-        );
-    }
-
-    let copy = dir.path().join("quickstart");
-    run(Command::new("cp").arg("-R").arg(repository().join("examples/quickstart")).arg(&copy))?;
-    let shell = |prefix: &[&str], script: &str| -> Result<()> {
-        let mut command =
-            tools.command(prefix.first().map_or("sh".as_ref(), |_| terrane.as_os_str()))?;
-        command.args(prefix).args(["-c", script]).arg(&terrane).current_dir(&copy);
-        run(command.stdout(Stdio::null()).stderr(Stdio::null()))
-    };
-    let both = |tool: &str, flags| {
-        format!("{tool} apply -auto-approve {flags} && {tool} destroy -auto-approve {flags}")
-    };
-    let own = median(|| shell(&[], &format!("rm -rf .terrane && {}", both("\"$0\"", "-local"))))?;
-    shell(&[], "terraform init")?;
-    let official = median(|| {
-        shell(
-            &["cloud", "exec", "--", "sh"],
-            &(both("terraform", "") + " && rm terraform.tfstate*"),
-        )
-    })?;
-    println!("| The quickstart, applied and destroyed with `-local` | {own:.2?} |");
-    println!("| The same by Terraform under `cloud exec` | {official:.2?} |");
     Ok(())
 }
 
-fn median(mut work: impl FnMut() -> Result<()>) -> Result<Duration> {
-    let mut times = Vec::new();
-    for _ in 0..RUNS {
-        let start = Instant::now();
-        work()?;
-        times.push(start.elapsed());
+pub fn check(bench: &Bench) -> Result<()> {
+    println!("| Resources | `check -html` |\n| ---: | ---: |");
+    for size in [100, 5000] {
+        let folder = Folder::of(bench, "bench/check", size)?;
+        let mut check = folder.command("terrane check -html=report.html")?;
+        println!("| {size} | {} |", Sample::over(RUNS, || Sample::of(&mut check))?);
     }
-    times.sort();
-    Ok(times[RUNS / 2])
+    Ok(())
+}
+
+pub fn quickstart(bench: &Bench) -> Result<()> {
+    let apply_and_destroy = |tool: &str, prefix: &str| {
+        let folder = Folder::of(bench, "examples/quickstart", 0)?;
+        fs::remove_dir_all(folder.dir.path().join(".terrane")).ok();
+        folder.output(&format!("{tool} init"))?;
+        let step = |name| {
+            Sample::of(&mut folder.command(&format!("{prefix} {tool} {name} -auto-approve"))?)
+        };
+        let (apply, destroy) = (step("apply")?, step("destroy")?);
+        Ok(Sample { seconds: apply.seconds + destroy.seconds, mib: apply.mib.max(destroy.mib) })
+    };
+    let own = Sample::over(RUNS, || apply_and_destroy("terrane", "env TERRANE_LOCAL=1"))?;
+    let official = apply_and_destroy(PEERS[0], CONFINED)?;
+    println!("| Terrane `-local` | Terraform | Speed-up |\n| ---: | ---: | ---: |");
+    println!("| {own} | {official} | {:.0}x |", official.seconds / own.seconds);
+    Ok(())
 }
