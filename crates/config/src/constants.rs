@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use terrane_address::{Name, Reference, Subject};
 use terrane_eval::{Clock, Scope, evaluate};
 use terrane_hcl::{Attribute, Diagnostic, Diagnostics, Expr, Span, Traversal, did_you_mean};
-use terrane_value::{Type, Value, convert};
+use terrane_value::{Marks, Type, Value, convert};
 
 use crate::Variable;
 use crate::decode::Folder;
@@ -47,6 +47,19 @@ impl<'a> Constants<'a> {
                 }
             }
         })
+    }
+
+    /// With every variable that has a sound value, whether `const` or not.
+    pub fn of_inputs(folder: &'a Folder, base: &'a Path, inputs: &Inputs) -> Self {
+        let bound = |variable: &Variable| {
+            let given = inputs.get(&variable.name).map(|input| &input.value);
+            let value = given.or(variable.default.as_ref())?.clone();
+            // Any of them may be a passphrase, which no error must quote.
+            let value = fit(variable, value, variable.header).ok()?.with_marks(Marks::SENSITIVE);
+            Some((variable.name.clone(), value))
+        };
+        let variables = folder.variables.values().filter_map(bound).collect();
+        Self { folder, base, dir: Path::new("."), variables, locals: HashMap::new() }
     }
 
     pub fn of_child<'c>(
@@ -156,7 +169,7 @@ impl<'a> Constants<'a> {
     }
 
     /// Works out the locals that `expr` needs, innermost first, so that a long chain needs no stack.
-    fn evaluate(&mut self, expr: &Expr) -> Result<Value, Diagnostics> {
+    pub fn evaluate(&mut self, expr: &Expr) -> Result<Value, Diagnostics> {
         let (mut pending, mut open) = (self.locals_in(expr), HashSet::new());
         while let Some((local, ready)) = pending.pop() {
             if ready {

@@ -92,7 +92,11 @@ impl Files {
             Some(text) => self.sources.add(path, text),
             None => self.read(path)?,
         };
-        let text = self.sources.text(file).trim_end();
+        self.unless_link(file)
+    }
+
+    fn unless_link(&self, file: FileId) -> Result<FileId, Diagnostic> {
+        let (path, text) = (self.sources.name(file), self.sources.text(file).trim_end());
         if !is_relative_path(text) {
             return Ok(file);
         }
@@ -125,7 +129,8 @@ impl Files {
             let at = error.utf8_error().valid_up_to() as u32;
             let file = self.sources.add(path, String::from_utf8_lossy(error.as_bytes()));
             let detail = format!(
-                "{path} is not valid UTF-8 at byte {at}. Save the file in the UTF-8 encoding."
+                "{path} is not valid UTF-8 at byte {at}. Save the file in the UTF-8 encoding; the > of \
+                 Windows PowerShell writes UTF-16."
             );
             Diagnostic::error("Invalid character encoding", detail).at(Span::new(file, at, at + 1))
         })
@@ -133,9 +138,22 @@ impl Files {
 
     /// Reads and parses a file on disk that is no part of a module.
     pub fn read_body(&mut self, path: &str) -> Result<(FileId, Body), Diagnostics> {
-        let file = self.read(path)?;
+        let file = self.read(path).and_then(|file| self.unless_link(file))?;
         let (body, diagnostics) = self.parse(file);
         if diagnostics.has_errors() { Err(diagnostics) } else { Ok((file, body)) }
+    }
+
+    /// Points errors about one file, whose values may be secret, at a copy that has only its shape.
+    pub fn masked(&mut self, mut errors: Diagnostics) -> Diagnostics {
+        let Some(span) = errors.iter().find_map(|error| error.subject) else { return errors };
+        let hides = |c: char| c.is_ascii_graphic() && !"\"'=:,{}[]".contains(c);
+        let shape = self.sources.text(span.file).replace(hides, "*");
+        let file = self.sources.add(self.sources.name(span.file).to_owned(), shape);
+        for error in errors.iter_mut() {
+            let error = &mut **error;
+            error.subject.iter_mut().chain(&mut error.context).for_each(|at| at.file = file);
+        }
+        errors
     }
 
     /// Parses in the syntax that the file's name says.

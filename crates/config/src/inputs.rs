@@ -159,7 +159,8 @@ impl Given {
     fn read_file(&mut self, files: &mut Files, path: &str, origin: Origin) -> Diagnostics {
         let body = match files.read_body(path) {
             Ok((_, body)) => body,
-            Err(errors) => return errors,
+            // Nothing tells yet which of its values are secret.
+            Err(errors) => return files.masked(errors),
         };
         if !body.is_json() {
             let (declarations, ..) =
@@ -179,7 +180,7 @@ impl Given {
                 .into_iter()
                 .map(|given| (given.name, (Unread::Expr(given.expr), origin.clone()))),
         );
-        diagnostics
+        files.masked(diagnostics)
     }
 
     /// The values of the declared variables, and what is wrong with them or with the other names.
@@ -195,6 +196,14 @@ impl Given {
                     Ok((value, span)) => drop(
                         inputs.insert(name.clone(), Input { value, span, origin: origin.clone() }),
                     ),
+                    Err(_) if variable.sensitive || variable.ephemeral => {
+                        let detail = format!(
+                            "What {origin} gives for var.{name} is not a constant, such as a string in \
+                             quotes. It is not shown, since it may be a secret."
+                        );
+                        let error = Diagnostic::error("Invalid value for input variable", detail);
+                        diagnostics.push(error.at(variable.header));
+                    }
                     Err(errors) => diagnostics.append(errors),
                 }
                 continue;

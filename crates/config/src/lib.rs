@@ -11,6 +11,7 @@ mod model;
 mod provider_checks;
 mod providers;
 mod source;
+mod statics;
 #[cfg(test)]
 mod tests;
 mod tree_checks;
@@ -26,3 +27,4 @@ pub use load::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Options, Stage, 
 pub use load::{Root, load_root, root_backend};
 pub use model::*;
 pub use source::{Locator, ModuleRequest, local_only};
+pub use statics::Statics;

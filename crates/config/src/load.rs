@@ -421,6 +421,7 @@ impl Loader<'_, '_> {
             removed: folder.removed.clone(),
             imports: imports.collect(),
             backend: folder.backend.clone().filter(|_| is_root),
+            has_encryption: !folder.encryption.is_empty(),
         }
     }
 }

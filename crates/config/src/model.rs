@@ -83,6 +83,8 @@ pub struct Module {
     pub removed: Vec<Removed>,
     pub imports: Vec<Import>,
     pub backend: Option<Backend>,
+    /// Whether it has an `encryption` block, which [`crate::Statics`] reads.
+    pub has_encryption: bool,
 }
 
 #[derive(Clone)]

@@ -10,8 +10,9 @@ use terrane_value::{Path, Type, Value, json};
 const DATA: &str = "terraform_data";
 const REMOTE_STATE: &str = "terraform_remote_state";
 
-/// Finds a state from a backend's type, its configuration and a workspace.
-pub type RemoteStates = Arc<dyn Fn(&str, &Value, &str) -> Result<State, Problem> + Send + Sync>;
+/// Finds a data source's state from a backend's type, its configuration and a workspace.
+pub type RemoteStates =
+    Arc<dyn Fn(Call<'_>, &str, &Value, &str) -> Result<State, Problem> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Builtin {
@@ -177,9 +178,10 @@ impl Session for Builtin {
         Answer::ok(Remote::new(self.data.block.empty_value().with_entry("id", id.into())))
     }
 
-    fn read_data(&self, _: Call<'_>, config: &Value) -> Answer<Value> {
+    fn read_data(&self, call: Call<'_>, config: &Value) -> Answer<Value> {
         let text = |name| config.get(name).and_then(Value::as_str);
         let found = (self.remote_states)(
+            call,
             text("backend").unwrap_or_default(),
             &field(config, "config"),
             text("workspace").unwrap_or("default"),

@@ -15,7 +15,7 @@ use crate::{Builtin, Engine, PlanOptions, Providers, Settings};
 fn edges_to_replace(size: usize, lifecycle: &str) -> usize {
     let store = Store::in_memory(Default::default());
     let builtin: Arc<dyn Provider> =
-        Arc::new(Builtin::new(Arc::new(|_, _, _| Ok(Default::default()))));
+        Arc::new(Builtin::new(Arc::new(|_, _, _, _| Ok(Default::default()))));
     let providers = Providers::from([(ProviderSource::builtin(), builtin)]);
     let edges = [1, 2].map(|generation| {
         let text = format!(

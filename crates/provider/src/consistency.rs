@@ -78,7 +78,8 @@ fn check_nested(
     }
 }
 
-/// Where `actual` contradicts what was known in `planned`. Neither may carry marks.
+/// Where `actual` contradicts what was known in `planned`. No path leads into a marked value, whose
+/// keys may be secret too.
 pub fn check_result(planned: &Value, actual: &Value) -> Vec<String> {
     let mut complaints = Vec::new();
     compare(planned, actual, &Path::root(), &mut complaints);
@@ -89,7 +90,14 @@ fn compare(planned: &Value, actual: &Value, path: &Path, complaints: &mut Vec<St
     if planned == actual {
         return;
     }
+    let is_marked = !(planned.marks().is_empty() && actual.marks().is_empty());
     let complaint = match (planned.data(), actual.data()) {
+        _ if is_marked => {
+            if check_result(&planned.unmarked_deep(), &actual.unmarked_deep()).is_empty() {
+                return;
+            }
+            "has a different value, which is sensitive"
+        }
         (Data::Unknown(ty, limits), _) => {
             let typed = actual.ty().is_dynamic() || conforms(actual.ty(), ty);
             if typed && !(actual.is_known() && limits.excludes(actual)) {

@@ -1,11 +1,12 @@
 //! What every command works with: the folder, the terminal, and whether this is a rehearsal.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use terrane_config::inputs::{Flag as VariableFlag, Given};
 use terrane_config::{Config, Files, Options, Stage};
+use terrane_encryption::Encryption;
 use terrane_engine::Settings;
 use terrane_hcl::{Diagnostic, Diagnostics};
 
@@ -36,6 +37,8 @@ pub struct App {
     pub original_dir: PathBuf,
     /// Set by the first interrupt.
     pub stop: Arc<AtomicBool>,
+    /// Read when a state is first opened.
+    pub encryption: OnceLock<Encryption>,
 }
 
 pub fn environment() -> impl Iterator<Item = (String, String)> {

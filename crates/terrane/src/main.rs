@@ -6,11 +6,13 @@ mod app;
 mod backend;
 mod bodies;
 mod commands;
+mod encryption;
 mod flags;
 mod installed;
 mod interrupts;
 mod log;
 mod modules;
+mod panics;
 mod planning;
 mod plugins;
 mod providers;
@@ -24,6 +26,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    panics::hide_messages();
     let run = || {
         commands::run(
             std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect(),

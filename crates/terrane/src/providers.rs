@@ -63,9 +63,16 @@ impl App {
             Some(rehearsal) => {
                 let stacks = self.provide_given(rehearsal)?;
                 self.ui.know_sources(&config.sources);
-                Arc::new(move |kind, config, name| given::remote_state(&stacks, kind, config, name))
+                Arc::new(move |_, kind, config, name| {
+                    given::remote_state(&stacks, kind, config, name)
+                })
             }
-            None => Arc::new(backend::remote_state),
+            None => {
+                let encryption = self.encryption_of(config)?.clone();
+                Arc::new(move |call, kind, config, name| {
+                    backend::remote_state(&encryption, call, kind, config, name)
+                })
+            }
         };
         let required = installed::requirements(config, state);
         let google = LazyCell::new(|| self.google(rehearsal));

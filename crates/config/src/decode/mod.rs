@@ -48,6 +48,7 @@ pub(crate) struct Folder {
     pub removed: Vec<Removed>,
     pub imports: Vec<ImportBlock>,
     pub backend: Option<Backend>,
+    pub encryption: Vec<Body>,
     pub diagnostics: Diagnostics,
     /// What Terraform finds only at a later stage.
     pub later: Vec<(Stage, Diagnostic)>,
@@ -64,11 +65,22 @@ impl Folder {
 
     /// Reads only the `terraform` blocks. Errors of syntax still count, since they can hide one.
     pub fn read_settings(files: &mut Files, dir: &Path) -> std::io::Result<Self> {
-        let schema = BodySchema::new().block("terraform", &[]);
+        Self::read_only(files, dir, &schema(&[], &["terraform"]))
+    }
+
+    /// Likewise, with the variables and the locals.
+    pub fn read_statics(files: &mut Files, dir: &Path) -> std::io::Result<Self> {
+        let schema = schema(&[], &["terraform", "locals"]).block("variable", &["name"]);
+        Self::read_only(files, dir, &schema)
+    }
+
+    fn read_only(files: &mut Files, dir: &Path, schema: &BodySchema) -> std::io::Result<Self> {
         let decoder = Self::decode(files, dir, |decoder, body| {
-            let (content, _, diagnostics) = body.partial_content(&schema);
+            let (content, _, diagnostics) = body.partial_content(schema);
             decoder.reader.diagnostics.append(diagnostics);
-            decoder.settings(content.blocks.iter());
+            decoder.settings(content.blocks_of("terraform"));
+            content.blocks_of("locals").for_each(|block| decoder.locals(block));
+            content.blocks_of("variable").for_each(|block| decoder.variable(block));
         })?;
         let Decoder { reader, mut folder, .. } = decoder;
         folder.diagnostics.append(reader.diagnostics);

@@ -28,7 +28,7 @@ impl Decoder<'_> {
     pub(super) fn settings<'b>(&mut self, blocks: impl Iterator<Item = &'b Block>) {
         let schema = schema(
             &["required_version", "experiments", "language"],
-            &["required_providers", "cloud"],
+            &["required_providers", "cloud", "encryption"],
         )
         .block("backend", &["type"])
         .block("provider_meta", &["provider"]);
@@ -76,6 +76,10 @@ impl Decoder<'_> {
                         self.required_providers(entries);
                     }
                     "provider_meta" => self.provider_meta(block),
+                    "encryption" => {
+                        self.is_first("encryption", block);
+                        self.folder.encryption.push(block.body.clone());
+                    }
                     _ => self.backend(block),
                 }
             }

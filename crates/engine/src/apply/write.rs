@@ -88,8 +88,7 @@ impl<'a> Applier<'a> {
         let config = &known(prepared.configuration(scope, address)?, prepared, change)?;
         let decision =
             Question { prepared, driver, address, config }.decide(prior.as_ref(), None)?;
-        let mut complaints =
-            check_result(&change.after.unmarked_deep(), &decision.after.value.unmarked_deep());
+        let mut complaints = check_result(&change.after, &decision.after.value);
         if decision.action.is_replace() {
             complaints.push("the planned update has become a replacement".into());
         }
@@ -223,7 +222,7 @@ fn call(
         return Ok((None, problems));
     }
     if !lenient {
-        complaints.extend(check_result(&planned.value, &object.value));
+        complaints.extend(check_result(&decision.after.value, &object.value));
     }
     if !object.value.is_wholly_known() {
         complaints.push("some attributes are still unknown".into());

@@ -24,6 +24,9 @@ use crate::{
 
 type Result<T> = std::result::Result<T, DecodeError>;
 
+const NOT_UTF_8: &str = "the file is not UTF-8 text. Save it in that encoding; the > of Windows \
+                         PowerShell writes UTF-16";
+
 /// What tells the formats apart. Go reads null as absent, so nearly every member is optional.
 #[derive(Deserialize)]
 #[serde(expecting = "a state, which is a JSON object")]
@@ -116,7 +119,7 @@ impl State {
             return Ok(Default::default());
         }
         let text = std::str::from_utf8(bytes)
-            .map_err(|error| damaged(bytes, error.valid_up_to(), "the file is not UTF-8 text"))?;
+            .map_err(|error| damaged(bytes, error.valid_up_to(), NOT_UTF_8))?;
         let mut reader = Reader::new(text);
         match reader.parse::<File>(text) {
             Ok(file) if file.version == 4 => reader.file(file),
@@ -132,7 +135,8 @@ impl Header {
     fn refusal(&self) -> DecodeError {
         let detail = match self.version {
             _ if self.encryption_version.is_some() => {
-                "OpenTofu has encrypted this state, and Terrane reads only unencrypted state".into()
+                "it is encrypted, and neither an encryption block nor TF_ENCRYPTION gives its key"
+                    .into()
             }
             None => "there is no \"version\" member, so this is not a state file".into(),
             Some(version @ ..4) => format!(
@@ -203,7 +207,14 @@ impl<'a> Reader<'a> {
             let message =
                 message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
             // Serde quotes the value that it did not expect, and that may be a secret.
+            let found = part.get(offset..).and_then(|rest| rest.chars().next());
             let detail = match message.rsplit_once(", expected ") {
+                _ if found == Some('\u{a0}') => {
+                    "this is a non-breaking space, not a plain one".into()
+                }
+                _ if matches!(found, Some('“' | '”')) => {
+                    "this is a curly quote, not a straight one".into()
+                }
                 _ if error.is_eof() => {
                     "the JSON ends too soon, as if the file were cut short".into()
                 }

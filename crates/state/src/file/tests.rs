@@ -93,10 +93,7 @@ fn a_bad_file_is_refused_with_its_cause_and_place_and_no_secret() {
         (r#"{"version":3,"outputs":[]}"#, "f: the format is version 3"),
         (r#"{"version":5}"#, "version 5"),
         (r#"{"serial":1}"#, "not a state file"),
-        (
-            r#"{"serial":1,"encrypted_data":"secret","encryption_version":"v0"}"#,
-            "OpenTofu has encrypted",
-        ),
+        (r#"{"serial":1,"encrypted_data":"secret","encryption_version":"v0"}"#, "it is encrypted"),
         (
             r#"{"version":4,"resources":[{"mode":"x","type":"a","name":"b"}]}"#,
             "column 35: a resource's mode",

@@ -1,6 +1,7 @@
 //! The append-only record of an apply, from which a run that was cut short is recovered.
 //!
-//! After the first line, each line is a CRC-32 in hexadecimal, a space and one JSON object.
+//! After the first line, each line is a CRC-32 in hexadecimal, a space and one JSON object. In
+//! version 2 that object is an encrypted entry of version 1.
 
 mod replay;
 
@@ -17,10 +18,11 @@ pub(crate) use replay::Replay;
 use crate::file::write_resource;
 use crate::local::{folder_of, private_file, sync_folder_of};
 use crate::store::acquire;
-use crate::{JsonWriter, Object, Revision};
+use crate::{Cipher, JsonWriter, Object, Revision};
 
 const MAGIC: &str = "terrane journal ";
 const VERSION: &str = "1";
+const ENCRYPTED_VERSION: &str = "2";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,8 +42,13 @@ impl Entry {
     fn new(kind: &str, members: impl FnOnce(&mut JsonWriter)) -> Self {
         let mut json = JsonWriter::default();
         json.object(|json| json.key(kind).object(members));
-        let json = json.compact();
-        Self(format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes())))
+        Self(json.compact())
+    }
+
+    fn line(&self, cipher: Option<&dyn Cipher>) -> io::Result<Vec<u8>> {
+        let sealed = cipher.map(|cipher| cipher.seal(self.0.clone().into())).transpose()?;
+        let json = sealed.as_deref().unwrap_or(self.0.as_bytes());
+        Ok([format!("{:08x} ", crc32fast::hash(json)).as_bytes(), json, b"\n"].concat())
     }
 
     pub fn intend(address: &ObjectAddress, operation: Operation) -> Self {
@@ -91,6 +98,7 @@ pub(crate) struct Journal {
     /// Locked for as long as the apply lives, so that no one takes it for a crashed one.
     file: File,
     pub path: PathBuf,
+    cipher: Option<Arc<dyn Cipher>>,
     appended: AtomicU64,
     /// How many entries are durable. Whoever holds this lock syncs for all who wait for it.
     synced: Mutex<u64>,
@@ -100,7 +108,21 @@ pub(crate) struct Journal {
 
 impl Journal {
     /// `lineage` is the one that snapshots will bear; the base has none if there is no state yet.
-    pub fn create(path: &Path, base: &Revision, lineage: &str) -> io::Result<Self> {
+    pub fn create(
+        path: &Path,
+        base: &Revision,
+        lineage: &str,
+        cipher: Option<Arc<dyn Cipher>>,
+    ) -> io::Result<Self> {
+        let cipher = cipher.filter(|cipher| cipher.encrypts());
+        let version = if cipher.is_some() { ENCRYPTED_VERSION } else { VERSION };
+        let begin = Entry::new("begin", |json| {
+            json.key("base_lineage").string(&base.lineage);
+            json.key("base_serial").raw(base.serial);
+            json.key("lineage").string(lineage);
+        });
+        // A key that cannot be had stops the apply here, before anything is changed.
+        let begin = begin.line(cipher.as_deref())?;
         fs::create_dir_all(folder_of(path))?;
         let file = private_file().append(true).create_new(true).open(path)?;
         // Where files cannot be locked the state cannot either, and the user has said so.
@@ -108,23 +130,23 @@ impl Journal {
         let journal = Self {
             file,
             path: path.into(),
+            cipher,
             appended: AtomicU64::new(0),
             synced: Mutex::new(0),
             failure: OnceLock::new(),
         };
-        let Entry(begin) = Entry::new("begin", |json| {
-            json.key("base_lineage").string(&base.lineage);
-            json.key("base_serial").raw(base.serial);
-            json.key("lineage").string(lineage);
-        });
-        journal.append(&Entry(format!("{MAGIC}{VERSION}\n{begin}")))?;
+        journal.write(&[format!("{MAGIC}{version}\n").into(), begin].concat())?;
         Ok(journal)
     }
 
     /// Hands an entry to the system, where it outlives the process but not yet a power cut, and
     /// returns its number. Callers take turns.
     pub fn append(&self, entry: &Entry) -> io::Result<u64> {
-        self.attempt(|| (&self.file).write_all(entry.0.as_bytes()))?;
+        self.write(&entry.line(self.cipher.as_deref())?)
+    }
+
+    fn write(&self, line: &[u8]) -> io::Result<u64> {
+        self.attempt(|| (&self.file).write_all(line))?;
         Ok(self.appended.fetch_add(1, Ordering::SeqCst) + 1)
     }
 

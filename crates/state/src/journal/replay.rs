@@ -9,10 +9,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use terrane_address::{Name, ObjectAddress, Target};
 
-use super::{MAGIC, Operation, VERSION};
+use super::{ENCRYPTED_VERSION, MAGIC, Operation, VERSION};
 use crate::file::{Reader, ResourceEntry};
 use crate::local::if_present;
-use crate::{Object, Revision};
+use crate::{Cipher, Object, Revision};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,6 +63,13 @@ impl Address {
     }
 }
 
+/// What follows a line's checksum, if that is right.
+fn checked(line: &[u8]) -> Option<&[u8]> {
+    let (checksum, json) = std::str::from_utf8(line).ok()?.split_once(' ')?;
+    let json = json.as_bytes();
+    (u32::from_str_radix(checksum, 16).ok()? == crc32fast::hash(json)).then_some(json)
+}
+
 /// The sum of a journal's entries.
 #[derive(Default)]
 pub(crate) struct Replay {
@@ -79,7 +86,7 @@ pub(crate) struct Replay {
 
 impl Replay {
     /// Nothing when there is no journal, or when its apply is still running.
-    pub fn read(path: &Path) -> io::Result<Option<Self>> {
+    pub fn read(path: &Path, cipher: Option<&dyn Cipher>) -> io::Result<Option<Self>> {
         let Some(mut file) = if_present(File::open(path))? else { return Ok(None) };
         if let Err(TryLockError::WouldBlock) = file.try_lock_shared() {
             return Ok(None);
@@ -91,15 +98,23 @@ impl Replay {
             bytes.split_inclusive(|&byte| byte == b'\n').map_while(|line| line.strip_suffix(b"\n"));
         for (number, line) in (1..).zip(whole_lines) {
             let understood = match (number, line.strip_prefix(MAGIC.as_bytes())) {
+                (1, Some(version)) if version == ENCRYPTED_VERSION.as_bytes() => {
+                    cipher.ok_or(io::Error::other("it is encrypted, and no key is configured"))?;
+                    true
+                }
                 (1, Some(version)) if version != VERSION.as_bytes() => {
                     return Err(io::Error::other(format!(
-                        "its format is version {}, and this Terrane reads only version {VERSION}. Recover \
-                         with the release that wrote it",
+                        "its format is version {}, and this Terrane reads only {VERSION} and \
+                         {ENCRYPTED_VERSION}. Recover with the release that wrote it",
                         version.escape_ascii()
                     )));
                 }
                 (1, version) => version.is_some(),
-                _ => replay.add(line).is_some(),
+                // A sound line that does not decrypt means a wrong key, which is no damage.
+                _ => match (checked(line), cipher) {
+                    (Some(json), Some(cipher)) => replay.add(&cipher.open(json)?.plain).is_some(),
+                    (json, _) => json.and_then(|json| replay.add(json)).is_some(),
+                },
             };
             if !understood {
                 replay.damaged_line = Some(number);
@@ -117,11 +132,8 @@ impl Replay {
         })
     }
 
-    fn add(&mut self, line: &[u8]) -> Option<()> {
-        let (checksum, json) = std::str::from_utf8(line).ok()?.split_once(' ')?;
-        if u32::from_str_radix(checksum, 16).ok()? != crc32fast::hash(json.as_bytes()) {
-            return None;
-        }
+    fn add(&mut self, json: &[u8]) -> Option<()> {
+        let json = std::str::from_utf8(json).ok()?;
         match serde_json::from_str(json).ok()? {
             Line::Begin { base_lineage, base_serial, lineage } => {
                 self.expected.push((Revision { lineage: base_lineage, serial: base_serial }, None));

@@ -10,12 +10,14 @@ mod lock;
 mod tests;
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Read, Seek, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::io::{self, ErrorKind, Seek, Write};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, mem};
 
-use crate::{Backend, LockError, LockInfo};
+use crate::limit::{read_file, read_open};
+use crate::{Backend, Cipher, LockError, LockInfo, Opened};
 
 pub struct LocalBackend {
     path: PathBuf,
@@ -23,6 +25,7 @@ pub struct LocalBackend {
     source: Option<PathBuf>,
     /// Cleared by the first write.
     backup: Option<PathBuf>,
+    cipher: Option<Arc<dyn Cipher>>,
     held: Option<StateFile>,
 }
 
@@ -40,13 +43,25 @@ impl LocalBackend {
     /// The first write copies the old state to `PATH.backup`.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self { backup: Some(path.with_added_extension("backup")), path, source: None, held: None }
+        Self {
+            backup: Some(path.with_added_extension("backup")),
+            path,
+            source: None,
+            cipher: None,
+            held: None,
+        }
     }
 
     /// Puts the backup elsewhere, or makes none.
     #[must_use]
     pub fn with_backup(self, backup: Option<PathBuf>) -> Self {
         Self { backup, ..self }
+    }
+
+    /// For the backup, so that the write which encrypts a state leaves no plain copy of it.
+    #[must_use]
+    pub fn with_cipher(self, cipher: Option<Arc<dyn Cipher>>) -> Self {
+        Self { cipher: cipher.filter(|cipher| cipher.encrypts()), ..self }
     }
 
     /// Starts from another file, which is never written: `-state` beside `-state-out`.
@@ -86,7 +101,7 @@ impl Backend for LocalBackend {
             None => unlocked.insert(StateFile::open(&self.path)?),
         };
         if let Some(backup) = &self.backup {
-            state.back_up(backup).map_err(|error| about(backup, &error))?;
+            state.back_up(backup, self.cipher.as_deref()).map_err(|error| about(backup, &error))?;
         }
         self.backup = None;
         state.replace(bytes)?;
@@ -146,17 +161,21 @@ impl StateFile {
     }
 
     fn read(&mut self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
         self.file.rewind()?;
-        self.file.read_to_end(&mut bytes)?;
-        Ok(bytes)
+        read_open(&self.file)
     }
 
-    fn back_up(&mut self, backup: &Path) -> io::Result<()> {
-        match self.read()? {
-            old if old.is_empty() => Ok(()),
-            old => private_file().truncate(true).open(backup)?.write_all(&old),
+    fn back_up(&mut self, backup: &Path, cipher: Option<&dyn Cipher>) -> io::Result<()> {
+        let mut old = self.read()?;
+        if old.is_empty() {
+            return Ok(());
         }
+        if let Some(cipher) = cipher
+            && let Ok(Opened { plain, outdated: true }) = cipher.open(&old)
+        {
+            old = cipher.seal(plain)?;
+        }
+        write_private(backup, &old)
     }
 
     fn replace(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -234,7 +253,7 @@ fn read_unlocked(path: &Path) -> io::Result<Vec<u8>> {
     const RETRIES: usize = 5;
     let stamp =
         || fs::metadata(path).map(|file| (file.ino(), file.len(), file.modified().ok())).ok();
-    let read = || if_present(fs::read(path)).map(Option::unwrap_or_default);
+    let read = || if_present(read_file(path)).map(Option::unwrap_or_default);
     for _ in 0..RETRIES {
         let (before, bytes) = (stamp(), read()?);
         // A pipe, as in `-state=<(...)`, can be read only once.
@@ -256,6 +275,16 @@ pub(crate) fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true).create(true).mode(0o600);
     options
+}
+
+/// Leaves the file readable only by its owner, even if it was there with a wider mode.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = private_file().truncate(true).open(path)?;
+    if file.metadata()?.is_file() {
+        // Some file systems have no modes.
+        let _ = file.set_permissions(fs::Permissions::from_mode(0o600));
+    }
+    file.write_all(bytes)
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

@@ -20,7 +20,7 @@ use terrane_value::{Type, Value, json};
 
 use crate::journal::{Edit, Entry, Journal};
 use crate::local::remove_if_present;
-use crate::{Backend, CheckResult, Object, Operation, Output, Revision, State};
+use crate::{Backend, CheckResult, Cipher, Object, Operation, Output, Revision, State};
 use storage::Storage;
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
@@ -38,6 +38,7 @@ pub struct Options {
     pub journal: PathBuf,
     /// Where the state goes when the backend will not take it: `errored.tfstate`.
     pub rescue: PathBuf,
+    pub cipher: Option<Arc<dyn Cipher>>,
 }
 
 #[derive(Debug, Clone)]
@@ -78,6 +79,7 @@ impl Store {
         let mut store =
             Self::new(Storage::new(Some(backend)), State::default(), Some(options.clone()));
         let mut storage = acquire(&store.shared.storage);
+        storage.cipher.clone_from(&options.cipher);
         if let Access::Locked { operation, timeout } = &options.access {
             storage.lock(operation, *timeout)?;
         }
@@ -141,7 +143,8 @@ impl Store {
         if let Some(Options { journal: path, .. }) = &self.options {
             let failed = |error| journal_error(path, &error);
             let journal =
-                Journal::create(path, &storage.revision, &storage.lineage).map_err(failed)?;
+                Journal::create(path, &storage.revision, &storage.lineage, storage.cipher.clone())
+                    .map_err(failed)?;
             let stored = storage.stored.clone().unwrap_or_default();
             journal.append(&Entry::record(&compare::edits(&stored, &prior))).map_err(failed)?;
             let (shared, (stop, stopped)) = (self.shared.clone(), mpsc::channel());

@@ -30,7 +30,9 @@ pub fn recover(
         Diagnostic::error("Failed to recover the state", detail)
     };
     let mut warnings = Diagnostics::new();
-    let Some(replay) = Replay::read(path).map_err(failed)? else { return Ok(warnings) };
+    let Some(replay) = Replay::read(path, storage.cipher.as_deref()).map_err(failed)? else {
+        return Ok(warnings);
+    };
     let stored = storage.stored.clone().unwrap_or_default();
     let mut state = State::clone(&stored);
     apply_edits(&mut state, replay.edits.clone());

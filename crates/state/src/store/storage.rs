@@ -10,12 +10,15 @@ use terrane_hcl::Diagnostic;
 
 use super::compare::same_content;
 use crate::local::private_file;
-use crate::{Backend, LockError, LockInfo, Revision, State};
+use crate::{Backend, Cipher, LockError, LockInfo, Revision, State};
 
 pub struct Storage {
     /// Without one the state lives only in memory.
     backend: Option<Box<dyn Backend>>,
     locked: bool,
+    pub cipher: Option<Arc<dyn Cipher>>,
+    /// The backend's copy is not encrypted as it should be, so even the same state is written again.
+    outdated: bool,
     /// What the backend holds, if anything.
     pub stored: Option<Arc<State>>,
     pub revision: Revision,
@@ -26,7 +29,15 @@ pub struct Storage {
 impl Storage {
     pub fn new(backend: Option<Box<dyn Backend>>) -> Self {
         let lineage = uuid::Uuid::new_v4().to_string();
-        Self { backend, locked: false, stored: None, revision: Revision::default(), lineage }
+        Self {
+            backend,
+            locked: false,
+            cipher: None,
+            outdated: false,
+            stored: None,
+            revision: Revision::default(),
+            lineage,
+        }
     }
 
     pub fn location(&self) -> String {
@@ -79,7 +90,13 @@ impl Storage {
                 format!("Cannot read {backend}: {error}."),
             )
         })?;
-        let (state, revision) = State::decode(&bytes).map_err(|error| error.in_file(backend))?;
+        let cipher = self.cipher.as_ref().filter(|_| !bytes.is_empty());
+        let opened = cipher.map(|cipher| cipher.open(&bytes)).transpose().map_err(|error| {
+            Diagnostic::error("Failed to decrypt the state", format!("{backend}: {error}."))
+        })?;
+        self.outdated = opened.as_ref().is_some_and(|opened| opened.outdated);
+        let plain = opened.as_ref().map_or(&bytes, |opened| &opened.plain);
+        let (state, revision) = State::decode(plain).map_err(|error| error.in_file(backend))?;
         self.stored = (!bytes.is_empty()).then(|| Arc::new(state));
         self.continue_from(revision);
         Ok(bytes)
@@ -97,7 +114,7 @@ impl Storage {
     }
 
     pub fn holds(&self, state: &State) -> bool {
-        self.stored.as_ref().is_some_and(|stored| same_content(stored, state))
+        !self.outdated && self.stored.as_ref().is_some_and(|stored| same_content(stored, state))
     }
 
     /// Stores the state under the next serial, and first shows `announce` what it will write.
@@ -108,11 +125,11 @@ impl Storage {
     ) -> io::Result<()> {
         let revision = self.next_revision();
         if let Some(backend) = &mut self.backend {
-            let bytes = state.encode(&revision);
+            let bytes = seal(self.cipher.as_deref(), state.encode(&revision))?;
             announce(revision.serial, &bytes);
             backend.write(&bytes)?;
         }
-        (self.stored, self.revision) = (Some(state.clone()), revision);
+        (self.stored, self.revision, self.outdated) = (Some(state.clone()), revision, false);
         Ok(())
     }
 
@@ -121,8 +138,8 @@ impl Storage {
         // Recovery from the journal takes the next serial, and `state push` must outrank that.
         let mut revision = self.next_revision();
         revision.serial = revision.serial.saturating_add(1);
-        let bytes = state.encode(&revision);
         let write = |path: &Path| {
+            let bytes = seal(self.cipher.as_deref(), state.encode(&revision))?;
             let mut file = private_file().create_new(true).open(path)?;
             let written = file.write_all(&bytes).and_then(|()| file.sync_all());
             written.inspect_err(|_| drop(std::fs::remove_file(path)))
@@ -141,6 +158,13 @@ impl Storage {
         };
         let detail = format!("Cannot write {}: {error}.\n\n{advice}", self.location());
         Diagnostic::error("Failed to save the state", detail)
+    }
+}
+
+fn seal(cipher: Option<&dyn Cipher>, plain: Vec<u8>) -> io::Result<Vec<u8>> {
+    match cipher {
+        Some(cipher) => cipher.seal(plain),
+        None => Ok(plain),
     }
 }
 

@@ -22,8 +22,12 @@ impl Folder {
     }
 
     fn try_open(&self, access: Access) -> super::Result<Store> {
-        let options =
-            Options { access, journal: self.path("journal"), rescue: self.path("errored.tfstate") };
+        let options = Options {
+            access,
+            journal: self.path("journal"),
+            rescue: self.path("errored.tfstate"),
+            cipher: None,
+        };
         Store::open(Box::new(LocalBackend::new(self.path("state"))), options)
     }
 
@@ -193,8 +197,8 @@ fn a_damaged_journal_is_used_up_to_the_damage_and_a_newer_one_is_refused() {
     let folder = Folder::new();
     drop(folder.applying());
     let journal = fs::read_to_string(folder.path("journal")).unwrap();
-    fs::write(folder.path("journal"), journal.replace("journal 1", "journal 2")).unwrap();
-    assert!(folder.try_open(locked()).err().unwrap().detail.contains("version 2"));
+    fs::write(folder.path("journal"), journal.replace("journal 1", "journal 3")).unwrap();
+    assert!(folder.try_open(locked()).err().unwrap().detail.contains("version 3"));
     fs::write(folder.path("journal"), journal.replace("a.refused", "a.flipped")).unwrap();
     let store = folder.open();
     assert_eq!(summaries(&store), [RECOVERED, "Damaged journal"]);

@@ -1,13 +1,13 @@
 //! The backend's step of `init`.
 
-use terrane_config::Config;
+use terrane_config::{Config, Files};
 use terrane_hcl::{Diagnostic, Sources};
 use terrane_value::Value;
 
 use super::Workspaces;
 use super::record::Record;
 use super::settings::{DELEGATES, Settings};
-use crate::app::{App, Result, check_workspace_name, file_error, variable};
+use crate::app::{App, Result, check_workspace_name, variable};
 use crate::flags::{Flag, invalid, option, switch};
 
 pub const INIT_FLAGS: &[Flag] = &[
@@ -82,31 +82,26 @@ impl App {
     }
 
     /// Lays each `-backend-config` over the settings.
-    fn with_additions(&self, mut settings: Settings, mut sources: Sources) -> Result<Settings> {
-        let mut register = |name: &str, text: &str| {
-            let file = sources.add(name, text);
-            self.ui.know_sources(&sources);
-            file
-        };
+    fn with_additions(&self, mut settings: Settings, sources: Sources) -> Result<Settings> {
+        let mut files = Files::on_disk(".");
+        files.sources = sources;
         for addition in self.args.all("backend-config").filter(|addition| !addition.is_empty()) {
             match addition.split_once('=') {
                 Some((DELEGATES, text)) => {
-                    let (list, problems) =
-                        terrane_hcl::parse_expression(text, register("-backend-config", text));
+                    let file = files.sources.add("-backend-config", text);
+                    self.ui.know_sources(&files.sources);
+                    let (list, problems) = terrane_hcl::parse_expression(text, file);
                     self.ui.settle(problems)?;
                     settings.set(DELEGATES, &terrane_eval::evaluate_constant(&list)?)?;
                 }
                 Some((name, text)) => settings.set(name.trim(), &Value::string(text))?,
                 None => {
-                    let text = std::fs::read_to_string(addition)
-                        .map_err(|error| file_error("read the backend's file", addition, error))?;
-                    let file = register(addition, &text);
-                    let (body, problems) = match addition.ends_with(".json") {
-                        true => terrane_hcl::parse_json_file(&text, file),
-                        false => terrane_hcl::parse_file(&text, file),
-                    };
-                    self.ui.settle(problems)?;
-                    settings.set_from_body(&body)?;
+                    // Any line of it may hold a token or a key.
+                    let set =
+                        files.read_body(addition).and_then(|(_, it)| settings.set_from_body(&it));
+                    let set = set.map_err(|errors| files.masked(errors));
+                    self.ui.know_sources(&files.sources);
+                    set?;
                 }
             }
         }

@@ -20,7 +20,7 @@ impl App {
     pub(super) fn move_local_states(&self, to: &Workspaces) -> Result {
         self.copy_states(&Workspaces::default(), to, |name| {
             let path = Local::new(None, None).file(name);
-            let emptied = LocalBackend::new(&path).write(&[]);
+            let emptied = LocalBackend::new(&path).with_cipher(self.state_cipher()?).write(&[]);
             Ok(emptied.map_err(|error| file_error("empty the old state", &path, error))?)
         })
     }

@@ -47,6 +47,7 @@ pub const STATE_FLAGS: &[Flag] = &[
 impl App {
     /// Opens the state for a command that only looks.
     pub fn read_state(&self, config: &Config) -> Result<Store> {
+        self.encryption_of(config)?;
         self.open_selected(
             &self.initialized(config.root().backend.as_ref())?,
             Access::ReadOnly,
@@ -56,6 +57,7 @@ impl App {
 
     /// `operation` is shown to whoever finds the state locked.
     pub fn lock_state(&self, config: &Config, operation: &str) -> Result<Store> {
+        self.encryption_of(config)?;
         let workspaces = self.initialized(config.root().backend.as_ref())?;
         self.open_selected(&workspaces, self.access(operation)?, Backup::Latest)
     }
@@ -197,7 +199,7 @@ impl App {
 
     pub fn open_file(&self, file: LocalBackend, access: Access) -> Result<Store> {
         let journal = file.journal_path();
-        self.open_store(Box::new(file), journal, access)
+        self.open_store(Box::new(file.with_cipher(self.state_cipher()?)), journal, access)
     }
 
     fn open_store(
@@ -206,6 +208,7 @@ impl App {
         journal: PathBuf,
         access: Access,
     ) -> Result<Store> {
+        let cipher = self.state_cipher()?;
         let writes = !matches!(access, Access::ReadOnly);
         let rescue = match self.is_rehearsal() && writes {
             true => rehearsal::create_dir()?.join(RESCUE_FILE),
@@ -215,7 +218,7 @@ impl App {
         if matches!(access, Access::Locked { timeout: Duration::ZERO, .. }) {
             interrupts::catch(&self.stop);
         }
-        let store = Store::open(backend, Options { access, journal, rescue })?;
+        let store = Store::open(backend, Options { access, journal, rescue, cipher })?;
         if writes {
             interrupts::catch(&self.stop);
         }

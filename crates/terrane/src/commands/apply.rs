@@ -11,7 +11,7 @@ use terrane_render as render;
 use terrane_state::{State, Store};
 
 use super::{Command, plan};
-use crate::app::{App, DEFAULT_WORKSPACE, Result, VARIABLE_FLAGS, file_error};
+use crate::app::{App, DEFAULT_WORKSPACE, Result, VARIABLE_FLAGS};
 use crate::backend::STATE_FLAGS;
 use crate::flags::switch;
 use crate::planning::{PLAN_FLAGS, RUN_FLAGS};
@@ -103,9 +103,7 @@ fn is_approved(app: &App, goal: Goal) -> Result<bool> {
 
 fn apply_saved(app: &App, path: &str) -> Result<u8> {
     let refuse = |summary: &str, detail: &str| Err(Diagnostic::error(summary, detail).into());
-    let bytes =
-        std::fs::read(path).map_err(|error| file_error("load the plan file", path, error))?;
-    let saved = plan::decode(path, &bytes)?;
+    let saved = plan::decode(path, &app.read_plan_to_apply(path)?)?;
     match (saved.rehearsal, app.is_rehearsal()) {
         (true, false) => {
             return refuse(

@@ -1,10 +1,9 @@
 //! `terrane check` and `terrane can`.
 
-use std::io::ErrorKind;
 use std::path::Path;
 
 use terrane_check::{EXPECTATIONS_FILE, Finding, Options, Question, Stage, Verdict, report};
-use terrane_config::Config;
+use terrane_config::{Config, Files};
 use terrane_hcl::{Diagnostic, Diagnostics};
 use terrane_plan::Goal;
 use terrane_state::State;
@@ -57,12 +56,7 @@ fn check(app: &mut App) -> Result<u8> {
     };
     let mut config = app.load_for_plan(Goal::Converge)?;
     let real = real_state(app, &config)?;
-    let expectations = match std::fs::read_to_string(EXPECTATIONS_FILE) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => {
-            read.map_err(|error| file_error("read the expectations", EXPECTATIONS_FILE, error))?
-        }
-    };
+    let expectations = expectations()?;
     let notices = app.ui.take_diagnostics(Diagnostics::new());
     let options = Options { from_state: real.is_some(), itar, expectations, notices };
     let state = real.unwrap_or_default();
@@ -79,6 +73,17 @@ fn check(app: &mut App) -> Result<u8> {
         false => report::text(&report, app.ui.style),
     });
     Ok(if report.findings.iter().any(Finding::is_error) { 2 } else { 0 })
+}
+
+fn expectations() -> Result<String> {
+    if Path::new(EXPECTATIONS_FILE).symlink_metadata().is_err() {
+        return Ok(String::new());
+    }
+    let mut files = Files::on_disk(".");
+    // The terminal knows nothing of these sources, and the text names the file and the place.
+    let file =
+        files.read(EXPECTATIONS_FILE).map_err(|it| Diagnostic::error(&it.summary, &it.detail))?;
+    Ok(files.sources.text(file).into())
 }
 
 fn write(app: &App, flag: &str, content: impl Fn() -> String) -> Result {
@@ -115,7 +120,7 @@ fn real_state(app: &mut App, config: &Config) -> Result<Option<State>> {
             app.rehearsal = rehearsal;
             Some(State::clone(&store?.state()))
         }
-        Some(path) => Some(crate::rehearsal::given::read_state(path.as_ref())?),
+        Some(path) => Some(app.read_named_state(path)?.0),
     })
 }
 

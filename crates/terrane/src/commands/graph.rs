@@ -9,7 +9,7 @@ use terrane_engine::Engine;
 use terrane_plan::Plan;
 
 use super::{Command, plan};
-use crate::app::{App, Result, VARIABLE_FLAGS, file_error};
+use crate::app::{App, Result, VARIABLE_FLAGS};
 use crate::flags::{invalid, option, switch};
 use crate::ui::Output;
 
@@ -42,9 +42,7 @@ fn run(app: &mut App) -> Result<u8> {
     app.args.at_most(0)?;
     let (config, plan) = match app.args.value("plan") {
         Some(path) => {
-            let bytes = std::fs::read(path)
-                .map_err(|error| file_error("load the plan file", path, error))?;
-            let saved = plan::decode(path, &bytes)?;
+            let saved = plan::decode(path, &app.read_named("load the plan file", path)?)?;
             app.rehearsal =
                 saved.rehearsal.then(crate::rehearsal::Rehearsal::lasting).transpose()?;
             let files = &mut plan::saved_files(&saved);

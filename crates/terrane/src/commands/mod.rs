@@ -183,6 +183,7 @@ fn dispatch(mut words: Vec<String>) -> std::result::Result<u8, Diagnostic> {
         args,
         original_dir,
         stop: Default::default(),
+        encryption: Default::default(),
     };
     if app.ui.streams_json {
         app.ui.print(&terrane_render::stream::version(SystemTime::now()));

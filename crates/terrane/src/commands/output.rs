@@ -5,7 +5,7 @@ use terrane_render as render;
 use terrane_value::{Type, convert};
 
 use super::Command;
-use crate::app::{App, Result};
+use crate::app::{App, Result, VARIABLE_FLAGS};
 use crate::backend::STATE_FLAG;
 use crate::flags::{invalid, switch};
 use crate::ui::Output;
@@ -14,11 +14,14 @@ pub const OUTPUT: Command = Command {
     name: "output",
     operands: "[NAME]",
     summary: "Show the outputs in the state, or one of them.",
-    flags: &[&[
-        switch("json", "Print JSON, with sensitive values in the clear."),
-        switch("raw", "Print one string, number or boolean as it is."),
-        STATE_FLAG,
-    ]],
+    flags: &[
+        &[
+            switch("json", "Print JSON, with sensitive values in the clear."),
+            switch("raw", "Print one string, number or boolean as it is."),
+            STATE_FLAG,
+        ],
+        VARIABLE_FLAGS,
+    ],
     output: Output::Data,
     run,
 };

@@ -2,9 +2,6 @@
 
 mod generate;
 
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
-
 use terrane_config::inputs::Given;
 use terrane_config::{Config, Files, Stage};
 use terrane_engine::Engine;
@@ -64,8 +61,7 @@ fn run(app: &mut App) -> Result<u8> {
             files,
         };
         // A plan holds the state, secrets included.
-        (std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(path))
-            .and_then(|mut file| file.write_all(&saved.encode()))
+        terrane_state::write_private(path.as_ref(), &app.seal_plan(&config, path, saved.encode())?)
             .map_err(|error| file_error("write the plan", path, error))?;
     }
     app.ui.settle(diagnostics)?;

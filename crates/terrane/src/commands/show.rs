@@ -6,7 +6,7 @@ use terrane_render as render;
 use terrane_state::State;
 
 use super::{Command, plan};
-use crate::app::{App, Result, VARIABLE_FLAGS, file_error};
+use crate::app::{App, Result, VARIABLE_FLAGS};
 use crate::flags::switch;
 use crate::providers::schemas;
 use crate::ui::Output;
@@ -25,7 +25,7 @@ fn run(app: &mut App) -> Result<u8> {
         let config = app.load(Stage::Init)?;
         return show_state(app, &config, &app.read_state(&config)?.state());
     };
-    let bytes = std::fs::read(path).map_err(|error| file_error("read the file", path, error))?;
+    let bytes = app.read_named("read the file", path)?;
     // Terraform's plans are zip archives, and the decoder says so.
     if terrane_plan::is_plan(&bytes) || bytes.starts_with(b"PK") {
         let saved = plan::decode(path, &bytes)?;

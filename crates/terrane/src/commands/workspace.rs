@@ -2,10 +2,9 @@
 
 use terrane_address::Mode;
 use terrane_hcl::{Diagnostic, did_you_mean};
-use terrane_state::State;
 
 use super::Command;
-use crate::app::{App, DEFAULT_WORKSPACE, Result, check_workspace_name, file_error, variable};
+use crate::app::{App, DEFAULT_WORKSPACE, Result, VARIABLE_FLAGS, check_workspace_name, variable};
 use crate::backend::{LOCK_FLAG, LOCK_TIMEOUT_FLAG, Workspaces};
 use crate::flags::{invalid, option, switch};
 use crate::ui::Output;
@@ -30,11 +29,14 @@ pub const NEW: Command = Command {
     name: "workspace new",
     operands: "NAME",
     summary: "Create a workspace and select it.",
-    flags: &[&[
-        option("state", "FILE", "Start from a copy of this state."),
-        LOCK_FLAG,
-        LOCK_TIMEOUT_FLAG,
-    ]],
+    flags: &[
+        &[
+            option("state", "FILE", "Start from a copy of this state."),
+            LOCK_FLAG,
+            LOCK_TIMEOUT_FLAG,
+        ],
+        VARIABLE_FLAGS,
+    ],
     output: Output::Report,
     run: new,
 };
@@ -42,7 +44,7 @@ pub const NEW: Command = Command {
 pub const SELECT: Command = Command {
     name: "workspace select",
     summary: "Select a workspace.",
-    flags: &[&[switch("or-create", "Create the workspace if it does not exist.")]],
+    flags: &[&[switch("or-create", "Create the workspace if it does not exist.")], VARIABLE_FLAGS],
     run: select,
     ..NEW
 };
@@ -50,11 +52,14 @@ pub const SELECT: Command = Command {
 pub const DELETE: Command = Command {
     name: "workspace delete",
     summary: "Delete a workspace and its state.",
-    flags: &[&[
-        switch("force", "Delete it even if it holds resources, which are then forgotten."),
-        LOCK_FLAG,
-        LOCK_TIMEOUT_FLAG,
-    ]],
+    flags: &[
+        &[
+            switch("force", "Delete it even if it holds resources, which are then forgotten."),
+            LOCK_FLAG,
+            LOCK_TIMEOUT_FLAG,
+        ],
+        VARIABLE_FLAGS,
+    ],
     run: delete,
     ..NEW
 };
@@ -83,12 +88,8 @@ fn new(app: &mut App) -> Result<u8> {
 }
 
 fn create(app: &App, all: &Workspaces, name: &str) -> Result<u8> {
-    let read = |path: &str| -> Result<State> {
-        let bytes =
-            std::fs::read(path).map_err(|error| file_error("read the state", path, error))?;
-        Ok(State::decode(&bytes).map_err(|error| error.in_file(path))?.0)
-    };
-    if let Some(state) = app.args.value("state").map(read).transpose()? {
+    if let Some(path) = app.args.value("state") {
+        let (state, _) = app.read_named_state(path)?;
         let store = app.open_workspace(all, name, app.access("workspace-new")?)?;
         store.replace(state)?;
         store.close()?;

@@ -35,7 +35,7 @@ impl App {
                 .map_err(|error| file_error("read what is given", given, error))?;
             let (place, state) = match path.is_dir() {
                 true => self.apply_given(rehearsal, &path, &stacks),
-                false => read_state(&path).and_then(|state| {
+                false => self.read_named_state(&path).and_then(|(state, _)| {
                     rehearsal.load(&state, GIVEN)?;
                     Ok((path.display().to_string(), Arc::new(state)))
                 }),
@@ -148,11 +148,6 @@ impl Rehearsal {
             }
         }
     }
-}
-
-pub fn read_state(path: &Path) -> Result<State> {
-    let bytes = std::fs::read(path).map_err(|error| file_error("read the state", path, error))?;
-    Ok(State::decode(&bytes).map_err(|error| error.in_file(path.display()))?.0)
 }
 
 /// Functions and plugins read files relative to the process's folder.

@@ -103,7 +103,8 @@ impl States {
 fn fingerprint(path: &Path) -> Option<String> {
     let bytes = path.is_file().then(|| fs::read(path).ok())??;
     let is_blank = |file: Value| {
-        let parts = ["resources", "outputs", "backend", "cloud"].map(|name| &file[name]);
+        let parts =
+            ["resources", "outputs", "encrypted_data", "backend", "cloud"].map(|name| &file[name]);
         let modules = file["modules"].as_array().into_iter().flatten();
         parts.into_iter().chain(modules.map(|module| &module["resources"])).all(|part| match part {
             Value::Array(items) => items.is_empty(),

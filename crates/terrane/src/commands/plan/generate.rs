@@ -1,6 +1,7 @@
 //! `plan -generate-config-out`.
 
 use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use terrane_config::{Config, Files, Stage};
@@ -35,7 +36,9 @@ pub fn complete(
     let generated =
         Engine::new(&config, providers, app.settings()?)?.generate_configuration(state)?;
     let Some(text) = generated else { return Ok(config) };
-    (std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())))
+    // It copies whatever the objects hold that their schemas do not call sensitive.
+    let file = std::fs::File::options().write(true).create_new(true).mode(0o600).open(path);
+    (file.and_then(|mut file| file.write_all(text.as_bytes())))
         .map_err(|error| file_error("write the generated configuration", path, error))?;
     app.ui
         .say(&format!("Terrane has generated configuration and written it to {path}. Review it."));

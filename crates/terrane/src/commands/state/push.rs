@@ -1,7 +1,5 @@
 //! `terrane state push`.
 
-use std::io::Read;
-
 use terrane_config::Stage;
 use terrane_hcl::Diagnostic;
 use terrane_state::{Revision, State};
@@ -28,16 +26,16 @@ pub const PUSH: Command = Command {
 
 fn run(app: &mut App) -> Result<u8> {
     let [path] = app.args.exactly(PUSH.operands)?;
-    let mut bytes = Vec::new();
-    match path.as_str() {
-        "-" => std::io::stdin().read_to_end(&mut bytes),
-        _ => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    let bytes = match path.as_str() {
+        "-" => terrane_state::read_stream(std::io::stdin(), 0),
+        _ => terrane_state::read_file(path),
     }
     .map_err(|error| file_error("read the state to push", path, error))?;
     // What a failed command leaves in a pipe must not pass for a state with nothing in it.
     if bytes.is_empty() {
         return Err(file_error("read the state to push", path, "it is empty").into());
     }
+    let bytes = app.decrypted(path.as_ref(), bytes)?;
     let (state, revision) = State::decode(&bytes).map_err(|error| error.in_file(path))?;
     let store = app.lock_state(&app.load(Stage::Init)?, "state-push")?;
     if !app.args.is_on("force")
