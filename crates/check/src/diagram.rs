@@ -150,10 +150,10 @@ fn machines<'a>(scene: &'a Scene) -> HashMap<&'a str, BTreeMap<String, Node>> {
             let node = node.or_insert_with(|| {
                 Node::of(scene, Shape::Machines, object, String::new(), Vec::new())
             });
-            node.detail = if *count == 1 { reach.into() } else { format!("{count} {reach}") };
-            if let Some(origin) = origin
-                .as_ref()
-                .filter(|it| *count > 1 || it.resource.type_name.contains("container"))
+            node.detail =
+                if *count == 1 { reach.into() } else { format!("{count} machines, {reach}") };
+            if let Some(origin) =
+                origin.as_ref().filter(|it| it.resource.type_name.contains("container"))
             {
                 node.label = origin.resource.name.to_string();
             }

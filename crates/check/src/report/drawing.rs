@@ -7,8 +7,8 @@ use super::html::Escaped;
 use crate::Reply;
 use crate::diagram::{Node, Shape};
 
-const MARGIN: usize = 130;
-const WIDTH: usize = 740;
+const MARGIN: usize = 150;
+const WIDTH: usize = 620;
 const PAD: usize = 10;
 const HEAD: usize = 30;
 const ROW: usize = 26;
