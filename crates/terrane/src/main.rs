@@ -6,6 +6,7 @@ mod app;
 mod backend;
 mod bodies;
 mod commands;
+mod divided;
 mod encryption;
 mod flags;
 mod installed;

@@ -7,13 +7,14 @@ use terrane_address::{Mode, ProviderSource};
 use terrane_config::Config;
 use terrane_engine::{Builtin, Providers, RemoteStates};
 use terrane_google::{Google, Transport};
-use terrane_hcl::{Diagnostic, Diagnostics};
+
 use terrane_install::providers::are_twins;
 use terrane_provider::{Provider, Schema};
 use terrane_state::State;
 use terrane_value::{Type, Value};
 
 use crate::app::{App, Result, variable};
+use crate::divided::Completed;
 use crate::rehearsal::partial::{Confine, Partial, Shapes};
 use crate::rehearsal::usage::Usage;
 use crate::rehearsal::venue::Embedded;
@@ -28,7 +29,12 @@ impl App {
         if self.is_rehearsal() { !self.args.is_off("builtin") } else { self.args.is_on("builtin") }
     }
 
-    /// Whether this run needs the provider's plugin.
+    pub fn needs_plugin(&self, source: &ProviderSource, config: &Config, state: &State) -> bool {
+        let completes = is_google(source) && !self.is_rehearsal();
+        self.runs_plugin(source) || completes && has_type_not_built_in(source, config, state)
+    }
+
+    /// Whether the provider's plugin serves all its types.
     pub fn runs_plugin(&self, source: &ProviderSource) -> bool {
         match is_google(source) {
             true => !self.is_builtin(),
@@ -78,24 +84,26 @@ impl App {
         let google = LazyCell::new(|| self.google(rehearsal));
         if self.is_builtin() && required.keys().any(is_google) {
             self.ui.settle(account_references::check(config, &google[1]))?;
-            if rehearsal.is_none() {
-                self.ui.settle(types_not_built_in(config, state))?;
-            }
         }
         let mut packages = installed::to_install(config, state);
-        packages.retain(|source, _| self.runs_plugin(source));
+        packages.retain(|source, _| self.needs_plugin(source, config, state));
         let plugins = self.plugins(&packages, rehearsal)?;
         let real = |source: &ProviderSource| -> Option<Arc<dyn Provider>> {
             if source.is_builtin() {
                 return (*source == ProviderSource::builtin())
                     .then(|| Arc::new(Builtin::new(remote_states.clone())) as _);
             }
-            if is_google(source) && self.is_builtin() {
-                return Some(google[usize::from(&*source.name != "google")].clone());
-            }
             let twin =
                 || plugins.iter().find_map(|(other, it)| are_twins(source, other).then_some(it));
-            Some(plugins.get(source).or_else(twin)?.clone())
+            let plugin = plugins.get(source).or_else(twin).map(|it| it.clone() as _);
+            if !is_google(source) || !self.is_builtin() {
+                return plugin;
+            }
+            let built_in = google[usize::from(&*source.name != "google")].clone();
+            Some(match plugin {
+                Some(official) => Arc::new(Completed { built_in, official }),
+                None => built_in,
+            })
         };
         let providers = required.iter().filter_map(|(source, constraints)| {
             let real = real(source);
@@ -125,24 +133,11 @@ impl App {
     }
 }
 
-/// On the real cloud a placeholder would pass for something that exists.
-fn types_not_built_in(config: &Config, state: &State) -> Diagnostics {
+fn has_type_not_built_in(source: &ProviderSource, config: &Config, state: &State) -> bool {
     let blocks = config.modules.iter().flat_map(|module| module.resources.values());
-    let written = blocks.map(|it| (&it.provider.source, &it.address, Some(it.header)));
-    let kept =
-        state.objects.iter().map(|(at, it)| (&it.provider.source, &at.instance.resource, None));
-    let mut seen = std::collections::HashSet::new();
-    (written.chain(kept))
-        .filter(|(source, it, _)| is_google(source) && !Google::is_built_in(it.mode, &it.type_name))
-        .filter(|(_, resource, _)| seen.insert((resource.mode, &resource.type_name)))
-        .map(|(_, resource, header)| {
-            let detail = format!(
-                "{} needs the official plugin. Run without -builtin; the state suits both.",
-                resource.type_name
-            );
-            Diagnostic::error("Type is not built in", detail).at_opt(header)
-        })
-        .collect()
+    let written = blocks.map(|it| (&it.provider.source, &it.address));
+    let kept = state.objects.iter().map(|(at, it)| (&it.provider.source, &at.instance.resource));
+    written.chain(kept).any(|(of, it)| of == source && !Google::is_built_in(it.mode, &it.type_name))
 }
 
 pub fn schemas(

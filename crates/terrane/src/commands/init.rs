@@ -80,7 +80,7 @@ fn init(app: &mut App) -> Result<u8> {
     let state = prepare_backend(app, &code.config)?;
     let mut required = installed::to_install(&code.config, &state);
     code.add_providers_of_tests(&mut required);
-    required.retain(|source, _| app.runs_plugin(source));
+    required.retain(|source, _| app.needs_plugin(source, &code.config, &state));
     announce(
         app,
         "initializing_provider_plugin_from_config_message",

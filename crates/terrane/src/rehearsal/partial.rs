@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use terrane_address::Mode;
 use terrane_provider::{
-    Answer, Applied, ApplyRequest, Block, Call, Foreign, Function, FunctionFailure, Lease,
-    PlanRequest, Planned, Problem, Provider, Remote, Schema, Session, Stored, StoredIdentity,
+    Answer, Applied, ApplyRequest, Block, Call, Function, FunctionFailure, Lease, PlanRequest,
+    Planned, Problem, Provider, Remote, Schema, Session, Stored,
 };
 use terrane_value::{Type, Value, json};
 
 use super::usage::Usage;
+use crate::divided::Divided;
 
 /// Gives the provider block with which the real provider may run, if it may.
 pub type Confine = Box<dyn Fn(&Value) -> Option<Value> + Send + Sync>;
@@ -72,9 +73,13 @@ impl Provider for Partial {
     fn configure(&self, config: &Value) -> Answer<Arc<dyn Session>> {
         let placeholders = Placeholders(self.shapes.clone());
         match self.shapes.real.as_ref().map(|real| (real, (self.confine)(config))) {
-            Some((real, Some(config))) => real
-                .configure(&config)
-                .map(|real| Arc::new(Divided { real, placeholders }) as Arc<dyn Session>),
+            Some((real, Some(config))) => real.configure(&config).map(|first| {
+                let shapes = self.shapes.clone();
+                let is_first = Box::new(move |mode, type_name: &str| {
+                    shapes.owner(mode, type_name).is_some() && (shapes.runs)(type_name)
+                });
+                Arc::new(Divided { first, rest: Arc::new(placeholders), is_first }) as _
+            }),
             Some((_, None)) => {
                 let detail = "This provider block leads to something real, so the provider does \
                               not run. Its results are placeholders.";
@@ -101,46 +106,6 @@ impl Provider for Partial {
 
     fn stop(&self) {
         self.shapes.real.iter().for_each(|real| real.stop());
-    }
-}
-
-struct Divided {
-    real: Arc<dyn Session>,
-    placeholders: Placeholders,
-}
-
-impl Divided {
-    fn of(&self, call: Call<'_>) -> &dyn Session {
-        let (shapes, type_name) = (&self.placeholders.0, call.type_name());
-        let is_real = shapes.owner(call.address.resource.mode, type_name).is_some();
-        if is_real && (shapes.runs)(type_name) { &*self.real } else { &self.placeholders }
-    }
-}
-
-/// Hands each call to the session that serves its type.
-macro_rules! divide {
-    ($($method:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {$(
-        fn $method(&self, call: Call<'_>, $($argument: $ty),*) -> $result {
-            self.of(call).$method(call, $($argument),*)
-        }
-    )*};
-}
-
-impl Session for Divided {
-    divide! {
-        upgrade(version: u64, stored: Stored<'_>) -> Answer<Value>;
-        upgrade_identity(stored: StoredIdentity<'_>) -> Answer<Value>;
-        convert(source: Foreign<'_>) -> Answer<Remote>;
-        read(current: &Remote) -> Answer<Remote>;
-        plan(request: PlanRequest<'_>) -> Answer<Planned>;
-        plan_delete(prior: &Remote) -> Answer<Arc<[u8]>>;
-        apply(request: ApplyRequest<'_>) -> Answer<Applied>;
-        import(id: &str) -> Answer<Remote>;
-        import_identity(identity: &Value) -> Answer<Remote>;
-        read_data(config: &Value) -> Answer<Value>;
-        open(config: &Value) -> Answer<(Value, Lease)>;
-        renew(lease: &Lease) -> Answer<Lease>;
-        close(lease: &Lease) -> Vec<Problem>;
     }
 }
 

@@ -32,7 +32,7 @@ fn run(app: &mut App) -> Result<u8> {
     let state = app.read_state(&config)?.state();
     let mut parts = BTreeMap::new();
     let mut packages = installed::to_install(&config, &state);
-    packages.retain(|source, _| app.runs_plugin(source));
+    packages.retain(|source, _| app.needs_plugin(source, &config, &state));
     for (source, plugin) in app.plugins(&packages, app.rehearsal.as_ref())? {
         let part =
             plugin.schema_document().map_err(|problem| plugins::failure(&source, problem))?;

@@ -100,5 +100,23 @@ fn a_type_that_is_not_built_in_never_gets_a_placeholder() {
     let config =
         "resource \"google_redis_instance\" \"r\" {\n name = \"r\"\n memory_size_gb = 1\n}";
     sandbox.write("main.tf", [PROVIDER, config].concat());
-    expect(&run(&sandbox, "apply -builtin -auto-approve"), 1, &["needs the official plugin"]);
+    expect(&run(&sandbox, "apply -builtin -auto-approve"), 1, &["hashicorp/google", "init"]);
+}
+
+#[cfg(feature = "parity")]
+#[test]
+fn the_official_plugin_serves_what_is_not_built_in() {
+    let sandbox = Sandbox::new();
+    let _served = serve(&sandbox, &[]);
+    let config = r#"
+        resource "google_kms_key_ring" "r" {
+          name     = "ring"
+          location = "us"
+        }
+        data "google_kms_key_rings" "all" { location = google_kms_key_ring.r.id == "" ? "" : "us" }
+        output "seen" { value = data.google_kms_key_rings.all.key_rings[*].id }"#;
+    sandbox.write("main.tf", [PROVIDER, config].concat());
+    expect(&run(&sandbox, "init -builtin"), 0, &[]);
+    let ring = "\"projects/acme-app/locations/us/keyRings/ring\",";
+    expect(&run(&sandbox, "apply -builtin -auto-approve"), 0, &["1 added", ring]);
 }
