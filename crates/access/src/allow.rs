@@ -49,6 +49,11 @@ pub(crate) fn allows(target: &Target) -> Answer {
             }
         }
     }
+    if let Some(name) = target.ancestry.names.iter().find(|it| target.world.is_assumed(it)) {
+        let why = format!("the real policy of {name} is not known");
+        doubts.push(Step::new(Verdict::Unknown, why).by(name, None));
+    }
+    doubts.extend(by_object_acl(target));
     let mut doubt = |why| doubts.push(Step::new(Verdict::Unknown, why));
     if !target.ancestry.is_complete {
         doubt(format!("not all that lies above {resource} is known"));
@@ -59,6 +64,25 @@ pub(crate) fn allows(target: &Target) -> Answer {
     let why = format!("no policy on {resource} or above it gives {member} {permission}");
     misses.push(Step::new(Verdict::No, why));
     Answer { steps: if doubts.is_empty() { misses } else { doubts } }
+}
+
+/// Without uniform access, each object has an ACL too. By default that admits the project's team.
+fn by_object_acl(target: &Target) -> Option<Step> {
+    let ["storage", "objects", verb] = target.request.parts() else { return None };
+    let teams: &[&str] = match verb {
+        "get" => &["projectOwner", "projectEditor", "projectViewer"],
+        "update" | "getIamPolicy" | "setIamPolicy" => &["projectOwner", "projectEditor"],
+        _ => return None,
+    };
+    let name = target.ancestry.names.iter().rfind(|it| it.starts_with("//storage."))?;
+    let (bucket, (project, _)) = (target.world.object(name)?, target.ancestry.project.as_ref()?);
+    let is_uniform = bucket.body["iamConfiguration"]["uniformBucketLevelAccess"]["enabled"] == true;
+    let is_in = |team| target.principal.is_in(&format!("{team}:{project}")) != Verdict::No;
+    (!is_uniform && teams.iter().any(is_in)).then(|| {
+        let why =
+            "the bucket has no uniform access, and an object's ACL may admit the project's team";
+        Step::new(Verdict::Unknown, why.into()).by(name, None)
+    })
 }
 
 /// Nothing when the grant is for someone else or for other permissions.

@@ -29,7 +29,8 @@ pub(crate) fn spares(target: &Target) -> Answer {
                 if denied != Verdict::No {
                     let verb = if denied == Verdict::Yes { "denies" } else { "may deny" };
                     let why = format!("rule {index} on {container} {verb} {member} {permission}");
-                    steps.push(Step::new(!denied, why).by(&policy.name, None));
+                    let fix = format!("Add {member} to that rule's exception_principals.");
+                    steps.push(Step::new(!denied, why).by(&policy.name, None).mended_by(fix));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! All the objects of a cloud at one moment, indexed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::world::{RESOURCE_MANAGER, split, text};
 use crate::{Object, World};
@@ -11,6 +11,8 @@ pub struct Estate {
     aliases: HashMap<String, String>,
     /// The names of each kind, of each collection, and of the tag bindings of each resource.
     groups: HashMap<String, Vec<String>>,
+    /// The full names of the objects that only stand in for real ones.
+    pub assumed: HashSet<String>,
 }
 
 impl Estate {
@@ -76,6 +78,10 @@ impl World for Estate {
 
     fn members(&self, collection: &str) -> Vec<Object> {
         self.all(collection).cloned().collect()
+    }
+
+    fn is_assumed(&self, name: &str) -> bool {
+        self.assumed.contains(name)
     }
 
     fn tag_bindings(&self, resource: &str) -> Vec<Object> {

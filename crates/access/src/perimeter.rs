@@ -82,14 +82,20 @@ impl Crossing<'_> {
         let (name, member) = (text(&perimeter.body["name"]), self.target.request.member);
         let step = |verdict, why| Step::new(verdict, why).by(&perimeter.name, None);
         let (from_inside, to_inside) = self.ends_in(config);
+        if (from_inside || to_inside) && self.target.world.is_assumed(&perimeter.name) {
+            return Some(step(Verdict::Unknown, format!("what {name} restricts is not known")));
+        }
         let is_restricted = texts(&config["restrictedServices"]).any(|s| s == service);
         let accessible = &config["vpcAccessibleServices"];
         let is_listed = |s| s == service || s == "*" || s == "RESTRICTED-SERVICES" && is_restricted;
+        // That list binds callers in networks, and not one service that calls another.
         if from_inside
+            && self.target.request.from.is_some_and(|from| from.contains("/global/networks/"))
             && accessible["enableRestriction"] == true
             && !texts(&accessible["allowedServices"]).any(is_listed)
         {
-            return Some(step(Verdict::No, format!("{service} is not accessible within {name}")));
+            let step = step(Verdict::No, format!("{service} is not accessible within {name}"));
+            return Some(step.mended_by(format!("Add {service} to its allowed_services.")));
         }
         if !is_restricted || from_inside == to_inside {
             return None;
@@ -116,7 +122,8 @@ impl Crossing<'_> {
             }
         };
         let element = rule.map(|rule| perimeter_element(part, &list, rule));
-        Some(Step { element, ..step(verdict, why) })
+        let fix = format!("Give {name} an {direction} rule for {member} and {service}.");
+        Some(Step { element, fix: (verdict == Verdict::No).then_some(fix), ..step(verdict, why) })
     }
 
     fn rule_admits(&self, rule: &Value, direction: &str) -> Verdict {

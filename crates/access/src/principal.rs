@@ -1,7 +1,7 @@
 //! Whether a member of a policy stands for the caller.
 
 use crate::world::{RESOURCE_MANAGER, items, split, text, texts};
-use crate::{Ancestry, Verdict, World};
+use crate::{Ancestry, Request, Verdict, World};
 
 /// The workload identity pool to which a member belongs.
 #[derive(Debug, PartialEq)]
@@ -58,11 +58,12 @@ fn canonical(member: &str) -> String {
 pub(crate) struct Principal<'a> {
     world: &'a dyn World,
     name: String,
+    cluster: Option<&'a str>,
 }
 
 impl<'a> Principal<'a> {
-    pub fn new(world: &'a dyn World, member: &str) -> Self {
-        Self { world, name: canonical(member) }
+    pub fn new(world: &'a dyn World, request: &Request<'a>) -> Self {
+        Self { world, name: canonical(request.member), cluster: request.cluster }
     }
 
     pub fn is_user(&self) -> bool {
@@ -141,8 +142,13 @@ impl<'a> Principal<'a> {
             ("namespace", namespace) if self.name.ends_with(']') => {
                 self.name.contains(&format!("[{namespace}/")).into()
             }
+            ("kubernetes.cluster", url) => match self.cluster.map(|name| split(name).1) {
+                Some(own) if url.ends_with(&format!("/{own}")) => Verdict::Yes,
+                Some(own) if url.rsplit('/').next() != own.rsplit('/').next() => Verdict::No,
+                _ => Verdict::Unknown,
+            },
             ("subject" | "", _) if !member.starts_with("principalSet:") => Verdict::No,
-            // A cluster, a uid or an attribute, which the caller's name does not tell.
+            // A uid or an attribute, which the caller's name does not tell.
             _ => Verdict::Unknown,
         }
     }

@@ -12,6 +12,8 @@ pub struct Request<'a> {
     /// The full name of the network from which the call comes, or of a resource that the call
     /// joins to `resource`. With none, the caller stands outside every perimeter.
     pub from: Option<&'a str>,
+    /// The full name of the cluster in which a Kubernetes account calls.
+    pub cluster: Option<&'a str>,
     pub time: Option<Timestamp>,
     /// The roles whose members a `setIamPolicy` call changes.
     pub changed_roles: Option<&'a [&'a str]>,
@@ -19,7 +21,15 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(member: &'a str, permission: &'a str, resource: &'a str) -> Self {
-        Self { member, permission, resource, from: None, time: None, changed_roles: None }
+        Self {
+            member,
+            permission,
+            resource,
+            from: None,
+            cluster: None,
+            time: None,
+            changed_roles: None,
+        }
     }
 
     /// The permission's service, collection and verb.

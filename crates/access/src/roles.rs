@@ -66,7 +66,9 @@ pub fn holds(world: &dyn World, role: &str, permission: &str) -> Verdict {
         let known = entry(role).filter(|_| is_modelled(permission));
         return known.map_or(Verdict::Unknown, |entry| includes(entry, permission).into());
     };
-    let Some(custom) = world.object(&name) else { return Verdict::Unknown };
+    let Some(custom) = world.object(&name).filter(|it| !world.is_assumed(&it.name)) else {
+        return Verdict::Unknown;
+    };
     if custom.body["deleted"] == true || custom.body["stage"] == "DISABLED" {
         Verdict::No
     } else if texts(&custom.body["includedPermissions"]).any(|held| held == permission) {

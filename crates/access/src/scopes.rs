@@ -31,6 +31,8 @@ fn accepted(permission: &str) -> Option<Vec<&'static str>> {
         ("pubsub", ..) => &["pubsub"],
         ("cloudkms", ..) => &["cloudkms"],
         ("cloudsql", ..) => &["sqlservice.admin"],
+        // It is part of a call to another API.
+        ("iam", _, "actAs") => return None,
         ("iam", ..) => &["iam"],
         ("artifactregistry" | "container" | "iap" | "resourcemanager" | "secretmanager", ..) => &[],
         _ => return None,

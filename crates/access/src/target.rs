@@ -61,7 +61,7 @@ impl<'a> Target<'a> {
             _ => request.resource.to_owned(),
         };
         let (principal, ancestry) =
-            (Principal::new(world, request.member), Ancestry::of(world, &resource));
+            (Principal::new(world, request), Ancestry::of(world, &resource));
         Self { world, request, principal, ancestry, tags: OnceCell::new() }
     }
 
@@ -71,7 +71,8 @@ impl<'a> Target<'a> {
             let mut tags = Vec::<Tag>::new();
             for binding in self.ancestry.names.iter().flat_map(|n| self.world.tag_bindings(n)) {
                 let name = format!("{RESOURCE_MANAGER}/{}", text(&binding.body["tagValue"]));
-                let value = self.world.object(&name)?.body;
+                let value =
+                    self.world.object(&name).filter(|it| !self.world.is_assumed(&it.name))?.body;
                 let [key_id, value_id, namespaced] =
                     ["parent", "name", "namespacedName"].map(|field| text(&value[field]).into());
                 if tags.iter().all(|nearer| nearer.key_id != key_id) {

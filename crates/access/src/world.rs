@@ -21,6 +21,11 @@ pub trait World {
 
     /// The tag bindings that are attached to the resource with this full name itself.
     fn tag_bindings(&self, resource: &str) -> Vec<Object>;
+
+    /// Whether the object with this full name only stands in for one of which nothing is known.
+    fn is_assumed(&self, _name: &str) -> bool {
+        false
+    }
 }
 
 pub(crate) const RESOURCE_MANAGER: &str = "//cloudresourcemanager.googleapis.com";

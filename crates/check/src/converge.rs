@@ -10,12 +10,12 @@ use terrane_plan::{Action, Change, Plan};
 use terrane_state::Store;
 use terrane_value::Value;
 
+use crate::guesses::PLACEHOLDER;
 use crate::scene::{Scene, place_of_error};
 use crate::{Finding, Result, Stage, rules, store_failure};
 
 /// How the built-in provider begins to quote a refusal.
 const REFUSAL: &str = "Google answered ";
-const PLACEHOLDER: &str = "placeholder-";
 
 pub struct Run {
     pub store: Store,

@@ -36,6 +36,22 @@ pub fn parse(text: &str) -> Result<Vec<Expectation>> {
     lines.filter(|(_, text)| !text.is_empty() && !text.starts_with('#')).map(read).collect()
 }
 
+fn place(line: u32) -> Place {
+    Place {
+        address: String::new(),
+        location: Some(Location { file: EXPECTATIONS_FILE.into(), line }),
+    }
+}
+
+/// After an apply that did not finish, none of them is known to hold.
+pub fn undecided(expectations: &[Expectation]) -> impl Iterator<Item = Finding> {
+    expectations.iter().map(|Expectation { line, question, .. }| {
+        let message = format!("Can {question}? That is unknown, since the apply did not finish.");
+        Finding::new(&rules::EXPECTATION, place(*line), message)
+            .fix("Supply what the failure under \"Not checked\" lacks, with -var or -given.")
+    })
+}
+
 /// Gives the replies of those that hold. One that cannot be decided does not.
 pub fn enforce(
     scene: &Scene,
@@ -45,9 +61,7 @@ pub fn enforce(
 ) -> Vec<Reply> {
     let mut proven = Vec::new();
     let unmet = |Expectation { line, verdict, question }: &Expectation| {
-        let location = Some(Location { file: EXPECTATIONS_FILE.into(), line: *line });
-        let place = Place { address: String::new(), location };
-        let finding = |message| Finding::new(&rules::EXPECTATION, place.clone(), message);
+        let finding = |message| Finding::new(&rules::EXPECTATION, place(*line), message);
         let otherwise = "Change the resources that the steps name, or the expectation.";
         match question.answer(scene, topology) {
             Ok(reply) if reply.verdict == *verdict => {

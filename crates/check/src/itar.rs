@@ -3,9 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 use terrane_access::{Ancestry, Object};
+use terrane_address::Mode;
 
+use crate::guesses::PLACEHOLDER;
 use crate::json::{items, last_segment, member_of, text};
-use crate::scene::Scene;
+use crate::scene::{Resource, Scene};
 use crate::{Finding, rules};
 
 const LOCATIONS: [&str; 11] = [
@@ -107,14 +109,6 @@ const CONTROLS: [(&str, Test, &str); 7] = [
     ),
 ];
 
-/// Parts of the names of types that the package bars.
-const BARRED_TYPES: [&str; 4] = [
-    "google_cloudfunctions",
-    "google_monitoring_uptime_check",
-    "google_vmwareengine_",
-    "google_binary_authorization_",
-];
-
 const BEYOND_CONFIGURATION: [(&str, &str); 5] = [
     (
         "regional-endpoints",
@@ -135,12 +129,28 @@ fn unless(is_wrong: bool, fault: &str) -> Result<(), String> {
 
 pub fn judge(scene: &Scene, is_complete: bool, found: &mut Vec<Finding>) -> Profile {
     let declared: Vec<_> = scene.declared_objects().collect();
-    let is_partial = !is_complete || !scene.unserved.is_empty();
+    let is_partial = |id| match id {
+        _ if !is_complete => true,
+        "locations" | "customer-managed-keys" => !scene.unserved.is_empty(),
+        "key-projects" => {
+            !scene.unserved.is_empty()
+                || scene.estate.assumed.iter().any(|it| it.contains("/cryptoKeys/"))
+        }
+        _ => scene.unserved.keys().any(|it| it.starts_with("google_compute_")),
+    };
     let mut controls = Vec::new();
     for (id, test, fix) in CONTROLS {
         let (mut passed, mut evidence) = (0, Vec::new());
-        for (address, kind, object) in &declared {
-            match test(scene, last_segment(kind), object) {
+        let served = declared
+            .iter()
+            .map(|(address, kind, it)| (*address, test(scene, last_segment(kind), it)));
+        let unserved = managed(scene).filter(|(_, it)| {
+            id == "locations" && scene.unserved.contains_key(&*it.address.resource.type_name)
+        });
+        for (address, result) in
+            served.chain(unserved.map(|(address, it)| (address, written_location(it))))
+        {
+            match result {
                 Some(Ok(())) => passed += 1,
                 Some(Err(fault)) => {
                     evidence.push(format!("{address}: {fault}."));
@@ -157,10 +167,7 @@ pub fn judge(scene: &Scene, is_complete: bool, found: &mut Vec<Finding>) -> Prof
             }
         }
         evidence.dedup();
-        let outcome = match (
-            evidence.is_empty(),
-            is_partial && ["locations", "customer-managed-keys"].contains(&id) || !is_complete,
-        ) {
+        let outcome = match (evidence.is_empty(), is_partial(id)) {
             (false, _) => Outcome::Failed,
             (true, true) => Outcome::NotCheckable,
             (true, false) => Outcome::Passed,
@@ -169,7 +176,11 @@ pub fn judge(scene: &Scene, is_complete: bool, found: &mut Vec<Finding>) -> Prof
         evidence.push(format!("Objects that comply: {passed}{rest}."));
         controls.push(Control { id, outcome, evidence });
     }
-    controls.extend([barred_products(scene, found), folder(scene), constraints(scene)]);
+    controls.extend([
+        barred_products(scene, is_complete, found),
+        folder(scene),
+        constraints(scene),
+    ]);
     let beyond = |(id, why): (_, &str)| Control {
         id,
         outcome: Outcome::NotCheckable,
@@ -183,24 +194,23 @@ pub fn judge(scene: &Scene, is_complete: bool, found: &mut Vec<Finding>) -> Prof
     }
 }
 
+fn managed<'s, 'a>(scene: &'s Scene<'a>) -> impl Iterator<Item = (&'s str, &'s Resource<'a>)> {
+    let all = scene.resources.iter().filter(|(_, it)| it.address.resource.mode == Mode::Managed);
+    all.map(|(address, resource)| (&**address, resource))
+}
+
 fn location(_: &Scene, kind: &str, object: &Object) -> Option<Result<(), String>> {
     let (name, body) = (&object.name, &object.body);
-    let region = |zone: &'_ str| {
-        if zone.matches('-').count() == 2 {
-            zone.rsplit_once('-').map_or(zone, |it| it.0)
-        } else {
-            zone
-        }
-        .to_lowercase()
-    };
     let places: Vec<_> = match kind {
-        "Secret" if body["replication"]["userManaged"].is_null() => {
+        "Secret" if !body["replication"]["automatic"].is_null() => {
             vec!["automatic replication".into()]
         }
-        "Secret" => items(&body["replication"]["userManaged"]["replicas"])
-            .iter()
-            .map(|it| region(text(&it["location"])))
-            .collect(),
+        "Secret" if !body["replication"].is_null() => {
+            items(&body["replication"]["userManaged"]["replicas"])
+                .iter()
+                .map(|it| region(text(&it["location"])))
+                .collect()
+        }
         "Topic" if body["messageStoragePolicy"].is_null() => return None,
         "Topic" => items(&body["messageStoragePolicy"]["allowedPersistenceRegions"])
             .iter()
@@ -213,12 +223,28 @@ fn location(_: &Scene, kind: &str, object: &Object) -> Option<Result<(), String>
             ["regions", "zones", "locations"].iter().find_map(|it| member_of(name, it))?,
         )],
     };
-    let outside = places
-        .iter()
-        .find(|it| !LOCATIONS.contains(&it.as_str()) && (*it != "global" || kind == "KeyRing"));
-    Some(outside.map_or(Ok(()), |place| {
-        Err(format!("It has data in {place}, which gcp.resourceLocations does not allow"))
-    }))
+    let mut places = places.iter().filter(|it| *it != "global" || kind == "KeyRing");
+    Some(places.try_for_each(|place| allowed(place)))
+}
+
+fn allowed(place: &str) -> Result<(), String> {
+    let fault = format!("It has data in {place}, which gcp.resourceLocations does not allow");
+    unless(!LOCATIONS.contains(&place), &fault)
+}
+
+fn region(zone: &str) -> String {
+    let region = zone.rsplit_once('-').filter(|_| zone.matches('-').count() == 2);
+    region.map_or(zone, |(region, _)| region).to_lowercase()
+}
+
+/// What the arguments of a type that the cloud does not serve show of its location.
+fn written_location(resource: &Resource) -> Option<Result<(), String>> {
+    let mut places = ["location", "region", "zone"].iter().map(|it| text(&resource.attributes[it]));
+    let place = region(places.find(|it| !it.is_empty() && !it.contains(PLACEHOLDER))?);
+    if place == "us" && resource.address.resource.type_name.starts_with("google_bigquery_") {
+        return Some(Err("It lies in BigQuery's US multi-region".into()));
+    }
+    (place != "global").then(|| allowed(&place))
 }
 
 /// The keys of an object that needs them, each empty where there is none.
@@ -236,6 +262,9 @@ fn keys<'a>(kind: &str, body: &'a Value) -> Option<Vec<&'a str>> {
         "Bucket" => vec![text(&body["encryption"]["defaultKmsKeyName"])],
         "Repository" | "Topic" => vec![text(&body["kmsKeyName"])],
         "DatabaseInstance" => vec![text(&body["diskEncryptionConfiguration"]["kmsKeyName"])],
+        "Cluster" if body["autopilot"]["enabled"] == true => {
+            vec![text(&body["autoscaling"]["autoprovisioningNodePoolDefaults"]["bootDiskKmsKey"])]
+        }
         "NodePool" => vec![text(&body["config"]["bootDiskKmsKey"])],
         "Secret" => match items(&body["replication"]["userManaged"]["replicas"]) {
             [] => vec![of_replica(&body["replication"]["automatic"])],
@@ -245,10 +274,10 @@ fn keys<'a>(kind: &str, body: &'a Value) -> Option<Vec<&'a str>> {
     })
 }
 
-fn has_key(_: &Scene, kind: &str, object: &Object) -> Option<Result<(), String>> {
+fn has_key(scene: &Scene, kind: &str, object: &Object) -> Option<Result<(), String>> {
     // The pool speaks for the machines that GKE makes.
     let is_node = matches!(kind, "Disk" | "InstanceTemplate")
-        && last_segment(&object.name).starts_with("gke-");
+        && scene.origin(&object.name, None).is_some_and(|it| it.contains("google_container_"));
     let keys = keys(kind, &object.body).filter(|_| !is_node)?;
     Some(unless(keys.contains(&""), "It keeps data without a customer-managed key"))
 }
@@ -307,26 +336,46 @@ fn global_balancing(_: &Scene, kind: &str, object: &Object) -> Option<Result<(),
     Some(unless(object.name.contains("/global/"), fault))
 }
 
-fn barred_products(scene: &Scene, found: &mut Vec<Finding>) -> Control {
-    let barred = scene
-        .unserved
-        .iter()
-        .filter(|(name, _)| BARRED_TYPES.iter().any(|it| name.starts_with(it)));
+fn barred_product(resource: &Resource) -> Option<&'static str> {
+    let attributes = &resource.attributes;
+    let has = |list: &str, block: &str| {
+        items(&attributes[list]).iter().any(|it| !items(&it[block]).is_empty())
+    };
+    let kind = resource.address.resource.type_name.strip_prefix("google_")?;
+    let products = [
+        (kind.starts_with("cloudfunctions") && kind.ends_with("_function"), "Cloud Run functions"),
+        (
+            kind == "eventarc_trigger" && has("destination", "cloud_run_service"),
+            "Eventarc triggers for Cloud Run",
+        ),
+        (kind == "monitoring_uptime_check_config", "uptime checks"),
+        (
+            kind == "monitoring_alert_policy" && has("conditions", "condition_matched_log"),
+            "log-based alerts",
+        ),
+        (kind.starts_with("vmwareengine_"), "VMware Engine"),
+        (kind.starts_with("binary_authorization_"), "Binary Authorization"),
+    ];
+    products.into_iter().find_map(|(is_it, name)| is_it.then_some(name))
+}
+
+fn barred_products(scene: &Scene, is_complete: bool, found: &mut Vec<Finding>) -> Control {
     let mut evidence = Vec::new();
-    for (name, place) in barred {
-        evidence.push(format!("{place}: {name}."));
-        found.push(
-            Finding::new(
-                &rules::ITAR,
-                place.clone(),
-                format!("The package bars {name}, by the control barred-products."),
-            )
-            .fix("Do without it."),
-        );
+    for (address, name) in
+        managed(scene).filter_map(|(address, it)| Some((address, barred_product(it)?)))
+    {
+        evidence.push(format!("{address}: {name}."));
+        let message = format!("The package bars {name}, by the control barred-products.");
+        found.push(Finding::new(&rules::ITAR, scene.place(address), message).fix("Do without it."));
     }
-    let outcome = if evidence.is_empty() { Outcome::Passed } else { Outcome::Failed };
+    let outcome = match evidence.is_empty() {
+        false => Outcome::Failed,
+        true if is_complete => Outcome::Passed,
+        true => Outcome::NotCheckable,
+    };
     evidence.push(
-        "Sought: Cloud Run functions, uptime checks, VMware Engine and Binary Authorization."
+        "Sought: Cloud Run functions, Eventarc triggers for Cloud Run, uptime checks, log-based \
+         alerts, VMware Engine and Binary Authorization."
             .into(),
     );
     Control { id: "barred-products", outcome, evidence }

@@ -10,6 +10,7 @@ mod diagram;
 mod expectations;
 mod finding;
 mod findings;
+mod guesses;
 mod itar;
 mod json;
 mod questions;
@@ -90,6 +91,8 @@ pub fn check(config: &mut Config, stager: Stager, options: Options) -> Result<Re
         found.extend(findings::all(&scene, &topology));
         report.proven = expectations::enforce(&scene, &topology, &expectations, &mut found);
         found.extend(findings::unsettled(&scene, &unsettled, &found));
+    } else if !found.iter().any(Finding::is_error) {
+        found.extend(expectations::undecided(&expectations));
     }
     let after = run.is_complete().then_some(&scene);
     report.change = before

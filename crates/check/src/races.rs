@@ -21,6 +21,13 @@ struct Suspects {
     escaped: BTreeSet<ConfigResource>,
 }
 
+/// The order in which a block is refused.
+#[derive(Clone)]
+enum Race {
+    Before(BTreeSet<ConfigResource>),
+    After(BTreeSet<ConfigResource>),
+}
+
 struct Search<'a> {
     config: &'a Config,
     graph: Graph,
@@ -36,17 +43,21 @@ pub fn find(config: &Config, stager: Stager, stage: &Stage, run: &Run) -> Result
     let mut verdicts = BTreeMap::new();
     for (reader, suspects) in search.suspects(stage)? {
         let key = (reader.resource.type_name.clone(), suspects.clone());
-        let verdict = match verdicts.get(&key).cloned() {
-            Some(verdict) => Some(verdict),
+        let verdict = match verdicts.get(&key) {
+            Some((first, race)) => Some((Race::clone(race), format!("So is {first}."))),
             None => search.try_unlucky_orders(&reader, &suspects, stage)?,
         };
-        if let Some((message, fix)) = verdict {
-            let place = place_in(config, &reader, reader.to_string());
-            found.push(
-                Finding::new(&rules::RACE, place, String::clone(&message)).fix(String::clone(&fix)),
-            );
-            verdicts.insert(key, (message, fix));
-        }
+        let Some((race, evidence)) = verdict else { continue };
+        let (order, others, fix) = match &race {
+            Race::Before(makers) => ("before", makers, depends_on(&reader, makers)),
+            Race::After(others) => {
+                ("after", others, "Make it comply, or make the other depend on it.".into())
+            }
+        };
+        let message = format!("It is refused if it comes {order} {}. {evidence}", listed(others));
+        let place = place_in(config, &reader, reader.to_string());
+        found.push(Finding::new(&rules::RACE, place, message).fix(fix));
+        verdicts.entry(key).or_insert((reader, race));
     }
     Ok(found)
 }
@@ -111,13 +122,13 @@ impl Search<'_> {
         Ok(all)
     }
 
-    /// The message and the fix, if the reader is refused without its suspects or after them.
+    /// The race and the refusal, if the reader is refused without its suspects or after them.
     fn try_unlucky_orders(
         &self,
         reader: &ConfigResource,
         suspects: &Suspects,
         whole: &Stage,
-    ) -> Result<Option<(String, String)>> {
+    ) -> Result<Option<(Race, String)>> {
         if !suspects.needed.is_empty()
             && let Some((stage, address, refusal)) = self.trial(&BTreeSet::new(), reader)?
         {
@@ -132,16 +143,13 @@ impl Search<'_> {
             let mut makers: BTreeSet<_> =
                 makers.filter_map(|it| Some(instance_of(&it.origin?)?.config_resource())).collect();
             makers.retain(|maker| suspects.needed.contains(maker));
-            let makers = if makers.is_empty() { &suspects.needed } else { &makers };
-            let message = format!("It is refused if it comes before {}. {refusal}", listed(makers));
-            return Ok(Some((message, depends_on(reader, makers))));
+            let makers = if makers.is_empty() { suspects.needed.clone() } else { makers };
+            return Ok(Some((Race::Before(makers), refusal)));
         }
         if !suspects.escaped.is_empty()
             && let Some((.., refusal)) = self.trial(&suspects.escaped, reader)?
         {
-            let message =
-                format!("It is refused if it comes after {}. {refusal}", listed(&suspects.escaped));
-            return Ok(Some((message, "Make it comply, or make the other depend on it.".into())));
+            return Ok(Some((Race::After(suspects.escaped.clone()), refusal)));
         }
         Ok(None)
     }

@@ -26,6 +26,7 @@ rules! {
     NO_STORAGE_SCOPE Warning "no-storage-scope" "Nodes have no storage scope";
     NO_WAY_OUT Warning "no-way-out" "A machine has no way out";
     OPEN_PORT Warning "open-port" "An administration or database port is open to the internet";
+    PROXY_BLOCKED Error "proxy-blocked" "A load balancer cannot reach its backends";
     PUBLIC_BUCKET Warning "public-bucket" "A bucket is public";
     RACE Error "race" "The apply works only in a lucky order";
     REFUSED Error "refused" "Google would refuse this";

@@ -23,6 +23,9 @@ pub struct Scene<'a> {
     pub resources: BTreeMap<String, Resource<'a>>,
     /// The Google types that the configuration uses and the cloud does not serve, with a place each.
     pub unserved: BTreeMap<String, Place>,
+    /// By the full name of a network, a machine or a resource: the object that gives it a rule, a
+    /// tag or a grant that holds a placeholder.
+    pub guessed: HashMap<String, String>,
     /// By the full name of the object.
     origins: HashMap<String, Origins>,
     /// The kind and the full name of each object that an address created.
@@ -51,7 +54,7 @@ impl<'a> Scene<'a> {
         unchecked: &[Unchecked],
     ) -> Result<Self> {
         let (mut origins, mut made) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-        let estate =
+        let mut estate =
             Estate::new(cloud.objects().map_err(store_failure)?.into_iter().map(|mut it| {
                 // The API lists a group's members by a method, and not in its body.
                 if it.kind == "compute.googleapis.com/InstanceGroup" {
@@ -69,6 +72,8 @@ impl<'a> Scene<'a> {
                 );
                 (it.kind, Object { name: it.name, body: it.body })
             }));
+        let assumed = origins.iter().filter(|(_, it)| it.object.as_deref() == Some(ASSUMED));
+        estate.assumed = assumed.map(|(name, _)| name.clone()).collect();
         let resources =
             state.objects.iter().filter(|(at, _)| at.deposed.is_none()).map(|(at, stored)| {
                 let attributes = match &stored.attributes {
@@ -84,6 +89,7 @@ impl<'a> Scene<'a> {
         });
         Ok(Self {
             config,
+            guessed: crate::guesses::find(&estate),
             estate,
             resources: resources.collect(),
             unserved: unserved.collect(),
@@ -113,7 +119,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn is_assumed(&self, object: &str) -> bool {
-        self.origin(object, None) == Some(ASSUMED)
+        self.estate.assumed.contains(object)
     }
 
     /// The resource of the configuration that made an object or an element, if one did.
@@ -160,7 +166,7 @@ pub fn place_of_error(config: &Config, error: &Diagnostic) -> Place {
     Place { address, location }
 }
 
-fn locate(config: &Config, span: Span) -> Location {
+pub fn locate(config: &Config, span: Span) -> Location {
     let line = config.sources.position(span.file, span.start).line;
     Location { file: config.sources.name(span.file).into(), line }
 }

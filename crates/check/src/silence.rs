@@ -1,9 +1,11 @@
-//! `# terrane:ignore RULE REASON`, in the comment right above a block or on its first line.
+//! `# terrane:ignore RULE REASON`, in the comment right above a block or on its first line. Above a
+//! `module` block it covers all that the module holds.
 
 use std::collections::HashMap;
 
 use terrane_config::Config;
 
+use crate::scene::{instance_of, locate};
 use crate::{Finding, Location, Place, rules};
 
 const MARKER: &str = "terrane:ignore";
@@ -15,8 +17,9 @@ pub fn apply(config: &Config, found: &mut Vec<Finding>) {
         let name = config.sources.name(*file);
         let mut waiting = Vec::new();
         for (line, text) in (1..).zip(config.sources.text(*file).lines()) {
-            let comment = text.split_once('#').or(text.split_once("//")).map(|(_, it)| it.trim());
-            if let Some(words) = comment.and_then(|it| it.strip_prefix(MARKER)) {
+            if let Some((before, words)) = text.split_once(MARKER)
+                && ["#", "//"].iter().any(|start| before.trim_end().ends_with(start))
+            {
                 match words.trim().split_once(char::is_whitespace) {
                     Some((id, why)) if rules::ALL.iter().any(|rule| rule.id == id) => {
                         waiting.push((id, why.trim()));
@@ -30,9 +33,25 @@ pub fn apply(config: &Config, found: &mut Vec<Finding>) {
         }
     }
     for finding in found {
-        let Some(Location { file, line }) = &finding.place.location else { continue };
-        finding.silenced = reasons.get(&(file, *line, finding.rule.id)).map(|why| why.to_string());
+        let mut places =
+            finding.place.location.clone().into_iter().chain(calls(config, &finding.place));
+        finding.silenced = places.find_map(|Location { file, line }| {
+            reasons.get(&(&*file, line, finding.rule.id)).map(|why| why.to_string())
+        });
     }
+}
+
+/// The `module` blocks that lead to a resource.
+fn calls(config: &Config, place: &Place) -> Vec<Location> {
+    let Some(block) = instance_of(&place.address).map(|it| it.config_resource()) else {
+        return Vec::new();
+    };
+    let calls = block.module.names().iter().scan(config.root(), |module, name| {
+        let call = module.calls.get(name)?;
+        *module = &config[call.child];
+        Some(locate(config, call.header))
+    });
+    calls.collect()
 }
 
 fn invalid(file: &str, line: u32) -> Finding {

@@ -1,7 +1,7 @@
 //! From the addresses in a question to objects and machines of the cloud.
 
 use terrane_access::Object;
-use terrane_access::network::{Addresses, Interface};
+use terrane_access::network::Interface;
 
 use crate::json::{items, text};
 use crate::scene::{Resource, Scene};
@@ -62,17 +62,13 @@ impl<'a> Scene<'a> {
     }
 
     /// The interfaces of an instance, a template, a group, a node pool or a cluster's nodes. A
-    /// group with no instance is represented by its template.
+    /// group is represented by its template.
     pub fn interfaces_of<'s>(&'s self, object: &'s Object) -> Vec<Interface<'s>> {
         let body = &object.body;
         let linked = |link| self.estate.linked(text(link));
         match object.name.rsplit('/').nth(1).unwrap_or_default() {
-            "instances" | "instanceTemplates" => Interface::all_of(&self.estate, object),
-            "instanceGroupManagers" => {
-                let versions = items(&body["versions"]).iter().chain([body]);
-                let template =
-                    versions.filter_map(|version| linked(&version["instanceTemplate"])).next();
-                template.map(|it| self.interfaces_of(it)).unwrap_or_default()
+            "instances" | "instanceTemplates" | "instanceGroupManagers" => {
+                Interface::all_of(&self.estate, object)
             }
             "nodePools" => {
                 let manager = items(&body["instanceGroupUrls"]).iter().find_map(linked);
@@ -104,15 +100,12 @@ impl<'a> Scene<'a> {
         let tags = &body["nodePoolAutoConfig"]["networkTags"]["tags"];
         Some(Interface {
             machine: cluster,
-            network: linked(&body["networkConfig"]["network"])?,
-            subnetwork,
-            primary: Addresses::of([text(&subnetwork.body["ipCidrRange"])]),
-            aliases: Addresses::default(),
+            holder: cluster,
             external: (!is_private).then_some(""),
-            has_external_ipv6: false,
             tags: items(tags).iter().map(text).collect(),
             account: account.unwrap_or(text(&project.body["defaultServiceAccount"])),
             scopes: items(&defaults["oauthScopes"]).iter().map(text).collect(),
+            ..Interface::plain(&self.estate, subnetwork)?
         })
     }
 }

@@ -112,7 +112,7 @@ impl App {
             config = self.load_from(&mut files, &given, Stage::Plan)?;
         }
         if self.is_rehearsal() {
-            self.ui.settle(rehearsal::notices(&config, self.is_builtin()))?;
+            self.ui.settle(rehearsal::notices(self, &config))?;
         }
         Ok(config)
     }

@@ -14,6 +14,12 @@ const VIRTUAL_HOSTS: [(&str, &str); 2] = [
 /// Stands for the addresses that public DNS gives to Google's APIs.
 const PUBLIC_HOSTS: &str = "142.250.0.0/15";
 
+/// Whether Google's APIs are known to answer at these public addresses.
+pub(super) fn serve_apis(addresses: &Addresses) -> bool {
+    Addresses::of(VIRTUAL_HOSTS.iter().map(|(_, range)| *range).chain([PUBLIC_HOSTS]))
+        .covers(addresses)
+}
+
 impl Topology<'_> {
     /// The addresses of one of Google's hosts, and the step at which a private zone gave them. An
     /// error is a step that ends the trace.

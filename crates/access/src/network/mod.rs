@@ -1,9 +1,10 @@
 //! Who reaches what. A packet is traced for a whole set of IPv4 addresses at once.
 //!
-//! `topology` indexes an estate. `firewall`, `routes` and `dns` each judge one hurdle, and `trace`
-//! and `services` put those in order for each pair of ends.
+//! `topology` indexes an estate. `firewall`, `routes` and `dns` each judge one hurdle, and `trace`,
+//! `services` and `balancers` put those in order for each pair of ends.
 
 mod addresses;
+mod balancers;
 mod dns;
 mod firewall;
 mod routes;
@@ -15,7 +16,7 @@ mod trace;
 pub use addresses::Addresses;
 pub use rules::{Action, Rule};
 pub use topology::{Interface, Network, Topology};
-pub use trace::{End, Trace};
+pub use trace::{End, Side, Trace};
 
 pub const IAP_RANGE: &str = "35.235.240.0/20";
 pub const PROBE_RANGE: &str = "35.191.0.0/16";

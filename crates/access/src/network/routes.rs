@@ -95,59 +95,65 @@ impl<'a> Topology<'a> {
                 !it.body["nextHopGateway"].is_null(),
             )
         });
-        let (specific, default): (Vec<_>, Vec<_>) =
-            routes.iter().partition(|(it, _)| range(it) != Addresses::all());
-        let mut offer_route = |route: Option<&Object>| match route {
-            Some(route) if route.body["nextHopGateway"].is_null() => {
-                let why = || {
-                    format!(
-                        "the route {} leads to an appliance or a tunnel, beyond which nothing is modelled",
-                        name_of(route)
-                    )
-                };
-                offer(&range(route), Hop::Elsewhere, &|| {
-                    Step::new(Verdict::Unknown, why()).by(&route.name, None)
-                });
-            }
-            Some(route) => {
-                let why = || {
-                    format!(
-                        "a route for {} leads to the internet gateway",
-                        text(&route.body["destRange"])
-                    )
-                };
-                offer(&range(route), Hop::Gateway, &|| {
-                    Step::new(Verdict::Yes, why()).by(&route.name, None)
-                });
-            }
-            None => {
-                if let Some(step) = self.unknown_neighbour(from.network) {
-                    offer(&Addresses::all().without(&Addresses::public()), Hop::Elsewhere, &|| {
-                        step.clone()
-                    });
-                }
-            }
+        let (specific, default): (Vec<_>, Vec<_>) = routes
+            .into_iter()
+            .filter(|(it, _)| range(it).overlaps(to))
+            .partition(|(it, _)| range(it) != Addresses::all());
+        let declared = |(route, _): &(&Object, bool)| {
+            let (hop, verdict, why) = if route.body["nextHopGateway"].is_null() {
+                let beyond = "leads to an appliance or a tunnel, beyond which nothing is modelled";
+                (Hop::Elsewhere, Verdict::Unknown, format!("the route {} {beyond}", name_of(route)))
+            } else {
+                let to = text(&route.body["destRange"]);
+                (
+                    Hop::Gateway,
+                    Verdict::Yes,
+                    format!("a route for {to} leads to the internet gateway"),
+                )
+            };
+            (range(route), hop, Step::new(verdict, why).by(&route.name, None))
         };
-        specific.iter().for_each(|(route, _)| offer_route(Some(route)));
-        offer_route(None);
-        default.iter().for_each(|(route, _)| offer_route(Some(route)));
+        let neighbour = self.unknown_neighbour(from.network);
+        let learnt = |range| neighbour.clone().map(|step| (range, Hop::Elsewhere, step));
+        let in_order = (specific.iter().map(declared))
+            .chain(learnt(Addresses::all().without(&Addresses::public())))
+            .chain(default.iter().map(declared))
+            // A network with no default route may learn one.
+            .chain(learnt(Addresses::all()));
+        in_order.for_each(|(range, hop, step)| offer(&range, hop, &|| step.clone()));
         ways
     }
 
-    /// What may bring a network private ranges that the estate does not show.
-    pub(super) fn unknown_neighbour(&self, network: &'a Object) -> Option<Step> {
+    /// The step at which packets for `to` leave what is modelled, if they do.
+    pub(super) fn detour(&self, from: &Interface<'a>, to: &Addresses) -> Option<Step> {
+        let mut ways = self.ways(from, to).into_iter();
+        ways.find(|way| matches!(way.hop, Hop::Elsewhere)).map(|way| way.step)
+    }
+
+    /// What may bring a network routes that the estate does not show.
+    fn unknown_neighbour(&self, network: &'a Object) -> Option<Step> {
         let learns = |network| {
-            self.network(network).routers.iter().find(|it| !items(&it.body["bgpPeers"]).is_empty())
-        };
-        let importing = self.peerings(network).filter(|(it, _)| it["importCustomRoutes"] == true);
-        let router =
-            learns(network).or_else(|| importing.filter_map(|(_, peer)| learns(peer?)).next());
-        router.map(|router| {
+            let mut routers = self.network(network).routers.iter();
+            let router = routers.find(|it| !items(&it.body["bgpPeers"]).is_empty())?;
             let why = format!(
                 "the router {} learns routes by BGP, which are not modelled",
                 name_of(router)
             );
-            Step::new(Verdict::Unknown, why).by(&router.name, None)
+            Some(Step::new(Verdict::Unknown, why).by(&router.name, None))
+        };
+        let mut importing =
+            self.peerings(network).filter(|(it, _)| it["importCustomRoutes"] == true);
+        learns(network).or_else(|| {
+            importing.find_map(|(peering, peer)| match peer {
+                Some(peer) => learns(peer),
+                // Google's own networks have no routes but those to their services.
+                None if text(&peering["network"]).ends_with("/servicenetworking") => None,
+                None => {
+                    let why = "it imports the routes of a network of which nothing is known";
+                    let element = format!("peerings {}", text(&peering["name"]));
+                    Some(Step::new(Verdict::Unknown, why.into()).by(&network.name, Some(element)))
+                }
+            })
         })
     }
 
@@ -179,12 +185,9 @@ impl<'a> Topology<'a> {
         from: &Interface<'a>,
         own: &Addresses,
     ) -> Option<(Step, Addresses)> {
-        let or_any = |known: Addresses| {
-            if known.is_empty() { Addresses::of(["34.64.0.0/10"]) } else { known }
-        };
         if let Some(address) = from.external.filter(|_| *own == from.primary) {
             let step = Step::new(Verdict::Yes, format!("{} has an external address", from.name()));
-            return Some((step.by(&from.machine.name, None), or_any(Addresses::of([address]))));
+            return Some((step.by(&from.machine.name, None), public_or_any([address])));
         }
         let routers =
             self.network(from.network).routers.iter().filter(|it| region_of(it) == from.region());
@@ -199,7 +202,7 @@ impl<'a> Topology<'a> {
         let reserved = texts(&nat["natIps"]).filter_map(|link| self.estate.linked(link));
         let step = Step::new(Verdict::Yes, why)
             .by(&router.name, Some(format!("nats {}", text(&nat["name"]))));
-        Some((step, or_any(Addresses::of(reserved.map(|address| text(&address.body["address"]))))))
+        Some((step, public_or_any(reserved.map(|address| text(&address.body["address"])))))
     }
 
     fn translates(&self, nat: &Value, subnetwork: &Object, own: &Addresses) -> bool {
@@ -228,6 +231,12 @@ impl<'a> Topology<'a> {
                 _ => items(&nat["subnetworks"]).iter().any(is_listed),
             }
     }
+}
+
+/// Those of the addresses that are public, or else a range from which Google might choose one.
+pub(super) fn public_or_any<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Addresses {
+    let known = Addresses::of(addresses).within(&Addresses::public());
+    if known.is_empty() { Addresses::of(["34.64.0.0/10"]) } else { known }
 }
 
 pub(super) fn name_of(object: &Object) -> &str {

@@ -26,7 +26,8 @@ pub struct Rule<'a> {
     pub ingress: bool,
     /// Each protocol, with its ports.
     services: Vec<(String, RangeInclusive<u16>)>,
-    /// The ranges of the far end.
+    /// The ranges of the far end, as written and as a set.
+    pub ranges: Vec<&'a str>,
     pub far: Addresses,
     /// The machine's own addresses to which the rule is limited.
     near: Addresses,
@@ -95,7 +96,7 @@ impl<'a> Rule<'a> {
         object: &'a Object,
         body: &'a Value,
         action: Action,
-        [sources, destinations]: [&Value; 2],
+        [sources, destinations]: [&'a Value; 2],
         services: Vec<(String, RangeInclusive<u16>)>,
     ) -> Option<Self> {
         let ingress = body["direction"] != "EGRESS";
@@ -107,6 +108,7 @@ impl<'a> Rule<'a> {
             action,
             ingress,
             services,
+            ranges: texts(far).collect(),
             far: Addresses::of(texts(far)),
             near: if items(near).is_empty() {
                 Addresses::all()
@@ -138,6 +140,32 @@ impl<'a> Rule<'a> {
             number: if *ports.start() <= 1 && ports.contains(&22) { 22 } else { *ports.start() },
             udp: name == "udp",
         })
+    }
+
+    /// The last port of each range that it lists.
+    pub fn last_ports(&self) -> impl Iterator<Item = Port> {
+        let listed = self.services.iter().filter(|(_, ports)| *ports != (0..=u16::MAX));
+        listed.map(|(name, ports)| Port { number: *ports.end(), udp: name == "udp" })
+    }
+
+    /// Differs between rules that treat one far range differently.
+    pub fn fingerprint(&self) -> String {
+        let Self {
+            priority, action, ingress, services, near, target_tags, target_accounts, ..
+        } = self;
+        format!(
+            "{:?}",
+            (
+                &self.object.name,
+                priority,
+                action,
+                ingress,
+                services,
+                near,
+                target_tags,
+                target_accounts
+            )
+        )
     }
 
     /// Whether the rule binds a machine that uses the addresses `own`.

@@ -1,16 +1,22 @@
-//! The ends that Google runs: its APIs, GKE's control planes, Cloud SQL and load balancers.
+//! The ends that Google runs: its APIs, GKE's control planes and Cloud SQL.
 
 use serde_json::Value;
 
-use super::routes::{Hop, name_of};
-use super::rules::port_range;
+use super::dns::serve_apis;
+use super::routes::{name_of, public_or_any};
 use super::topology::region_of;
 use super::trace::{Flow, not_modelled, verdict_of};
-use super::{Addresses, End, Interface, Port, Portion, Topology};
-use crate::world::{items, text, texts};
+use super::{Addresses, End, Interface, Port, Portion, Side, Topology};
+use crate::world::{items, text};
 use crate::{Object, Step, Verdict};
 
 const FORWARDING_RULES: &str = "compute.googleapis.com/ForwardingRule";
+const RFC_1918: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
+
+/// The way to a private endpoint for a sender that is neither a machine nor on the internet.
+fn from_unknown_place(from: &End) -> Option<Vec<Step>> {
+    (!from.is_outside() && !matches!(from, End::Machine(..))).then(|| vec![not_modelled()])
+}
 
 fn only_port(wanted: u16, port: Port, what: &str) -> Option<Step> {
     (port != Port::tcp(wanted))
@@ -44,10 +50,12 @@ impl<'a> Topology<'a> {
                     format!("{addresses} is a Private Service Connect endpoint for Google's APIs");
                 flow.steps.push(Step::new(Verdict::Yes, why).by(&rule.name, None));
             }
-            None if Addresses::public().covers(&addresses) => {
-                flow.meet(self.to_gateway(from, &addresses))
+            None if serve_apis(&addresses) => flow.meet(self.to_gateway(from, &addresses)),
+            _ => {
+                let why = format!("Google's APIs are not known to answer at {addresses}");
+                let doubt = vec![Step::new(Verdict::Unknown, why)];
+                return [flow.steps, self.to_range(from, own, &addresses, port), doubt].concat();
             }
-            _ => return [flow.steps, self.to_range(from, own, &addresses, port)].concat(),
         }
         let is_direct = verdict_of(&flow.steps) != Verdict::Unknown;
         self.egress(&mut flow, from, own, port);
@@ -72,7 +80,7 @@ impl<'a> Topology<'a> {
         flow.steps
     }
 
-    fn is_in(&self, link: &Value, network: &Object) -> bool {
+    pub(super) fn is_in(&self, link: &Value, network: &Object) -> bool {
         self.estate.linked(text(link)).is_some_and(|it| it.name == network.name)
     }
 
@@ -89,11 +97,8 @@ impl<'a> Topology<'a> {
             End::Internet => Flow::internet(),
             End::Range(range) if Addresses::public().covers(range) => Flow::of(range.clone()),
             End::Machine(machine, own) => {
-                // The embedded cloud gives some endpoints addresses that are not public.
-                let address = Addresses::of([address]).within(&Addresses::public());
-                let address =
-                    if address.is_empty() { Addresses::of(["34.64.0.0/10"]) } else { address };
-                let (steps, source) = self.out(machine, own, Flow::of(address), port);
+                let (steps, source) =
+                    self.out(machine, own, Flow::of(public_or_any([address])), port);
                 let Some(source) = source else { return steps };
                 let mut flow = Flow::of(source);
                 flow.steps = steps;
@@ -125,8 +130,10 @@ impl<'a> Topology<'a> {
             false => Addresses::all(),
         };
         let endpoints = &body["controlPlaneEndpointsConfig"];
-        let mut ways = Vec::new();
+        let has_addresses = endpoints["ipEndpointsConfig"]["enabled"] != false;
+        let mut ways = Vec::from_iter(from_unknown_place(from).filter(|_| has_addresses));
         if let End::Machine(machine, own) = from
+            && has_addresses
             && let Some(address) = body["privateClusterConfig"]["privateEndpoint"].as_str()
             && let Some(network) = self.estate.linked(text(&body["networkConfig"]["network"]))
         {
@@ -145,7 +152,8 @@ impl<'a> Topology<'a> {
                     let is_peer = self
                         .peerings(machine.network)
                         .any(|(_, peer)| peer.is_some_and(|it| it.name == network.name));
-                    let is_joined = is_peer || self.unknown_neighbour(machine.network).is_some();
+                    let is_joined =
+                        is_peer || self.detour(machine, &Addresses::of([address])).is_some();
                     Step::new(
                         !Verdict::yes_or_unknown(!is_joined),
                         "the private endpoint lies in another network".into(),
@@ -162,7 +170,8 @@ impl<'a> Topology<'a> {
             }
             ways.push([vec![step.by(&cluster.name, None)], out.steps, into.steps].concat());
         }
-        if body["privateClusterConfig"]["enablePrivateEndpoint"] == true
+        if !has_addresses
+            || body["privateClusterConfig"]["enablePrivateEndpoint"] == true
             || endpoints["ipEndpointsConfig"]["enablePublicEndpoint"] == false
         {
             ways.insert(
@@ -211,6 +220,7 @@ impl<'a> Topology<'a> {
         &self,
         from: &End<'a>,
         instance: &'a Object,
+        side: Side,
         port: Port,
     ) -> Vec<Step> {
         let (body, config) = (&instance.body, &instance.body["settings"]["ipConfiguration"]);
@@ -235,7 +245,7 @@ impl<'a> Topology<'a> {
                 .map(|it| text(&it["ipAddress"]))
         };
         let step = |verdict, why: &str| Step::new(verdict, why.into()).by(&instance.name, None);
-        let mut ways = vec![match address("PRIMARY") {
+        let mut ways = vec![match address("PRIMARY").filter(|_| side != Side::Internal) {
             Some(address) => {
                 let authorized = Addresses::of(
                     items(&config["authorizedNetworks"]).iter().map(|it| text(&it["value"])),
@@ -244,18 +254,24 @@ impl<'a> Topology<'a> {
             }
             None => vec![step(Verdict::No, "the database has no public address")],
         }];
-        if let (End::Machine(machine, own), Some(address)) = (from, address("PRIVATE")) {
+        let private = address("PRIVATE").filter(|_| side != Side::External);
+        ways.extend(private.and(from_unknown_place(from)));
+        if let (End::Machine(machine, own), Some(address)) = (from, private) {
             let mut flow = Flow::of(Addresses::of([address]));
             flow.steps.push(match self.is_in(&config["privateNetwork"], machine.network) {
                 true => step(Verdict::Yes, "the private services connection joins the database to the network"),
-                false => self.unknown_neighbour(machine.network).unwrap_or_else(|| {
+                false => self.detour(machine, &flow.live).unwrap_or_else(|| {
                     step(Verdict::No, "the database is peered with another network, and peering is not transitive")
                 }),
             });
+            if !Addresses::of(RFC_1918).covers(own) {
+                let why = "Cloud SQL admits a range outside RFC 1918 only if it is authorised and exported";
+                flow.steps.push(step(Verdict::Unknown, why));
+            }
             self.egress(&mut flow, machine, own, port);
             ways.push(flow.steps);
         }
-        if config["pscConfig"]["pscEnabled"] == true && !matches!(from, End::Internet) {
+        if config["pscConfig"]["pscEnabled"] == true && !from.is_outside() && side == Side::Either {
             ways.insert(
                 0,
                 vec![step(
@@ -266,181 +282,6 @@ impl<'a> Topology<'a> {
         }
         ways.into_iter().max_by_key(|steps| verdict_of(steps)).unwrap_or_default()
     }
-
-    /// The instances behind a forwarding rule, a proxy, a URL map, a backend service or a group.
-    pub fn backends(&self, object: &'a Object) -> Vec<&'a Object> {
-        fn links<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
-            match value {
-                Value::String(link) if link.starts_with("https://") => found.push(link),
-                Value::Array(list) => list.iter().for_each(|it| links(it, found)),
-                Value::Object(map) => map
-                    .iter()
-                    .filter(|(it, _)| !it.starts_with("selfLink") && *it != "usedBy")
-                    .for_each(|(_, it)| links(it, found)),
-                _ => {}
-            }
-        }
-        const ONWARD: [&str; 6] = [
-            "Proxies/",
-            "/urlMaps/",
-            "/backendServices/",
-            "/targetPools/",
-            "/instanceGroups/",
-            "/instances/",
-        ];
-        if object.name.contains("/instances/") {
-            return vec![object];
-        }
-        let mut found = Vec::new();
-        links(&object.body, &mut found);
-        found.retain(|link| {
-            ONWARD.iter().any(|part| link.contains(part))
-                && !(object.name.contains("/targetPools/") && link.contains("/targetPools/"))
-        });
-        found.sort_unstable();
-        found.dedup();
-        let onward = found
-            .into_iter()
-            .filter_map(|link| self.estate.linked(link))
-            .flat_map(|it| self.backends(it));
-        let mut all: Vec<_> =
-            onward.chain(self.members.get(&*object.name).into_iter().flatten().copied()).collect();
-        all.sort_by_key(|it| &it.name);
-        all.dedup_by_key(|it| &it.name);
-        all
-    }
-
-    /// From a forwarding rule on to one of its backends, at the backend's `port`.
-    pub(super) fn through(
-        &self,
-        rule: &Object,
-        mut flow: Flow,
-        to: &Interface<'a>,
-        port: Port,
-    ) -> Vec<Step> {
-        if is_proxy(rule) {
-            // A proxy speaks to a port that the backend's group names.
-            let groups = self.groups.get(&*to.machine.name).into_iter().flatten();
-            let mut ports = groups.flat_map(|it| items(&it.body["namedPorts"]));
-            let may_serve =
-                !port.udp && (port.number == 80 || ports.any(|it| it["port"] == port.number));
-            let why = format!("the proxy behind {} may pass requests on to {port}", name_of(rule));
-            return vec![
-                Step::new(Verdict::from(may_serve).min(Verdict::Unknown), why).by(&rule.name, None),
-            ];
-        }
-        flow.steps.push(listens(rule, port));
-        self.ingress(&mut flow, to, &Addresses::of([text(&rule.body["IPAddress"])]), None, port);
-        flow.steps
-    }
-
-    pub(super) fn to_forwarding_rule(
-        &self,
-        from: &End<'a>,
-        rule: &'a Object,
-        port: Port,
-    ) -> Vec<Step> {
-        let address = Addresses::of([text(&rule.body["IPAddress"])]);
-        let is_external = text(&rule.body["loadBalancingScheme"]).starts_with("EXTERNAL");
-        let step = |verdict, why: &str| Step::new(verdict, why.into()).by(&rule.name, None);
-        let (mut steps, source) = match (from, is_external) {
-            (End::Internet, true) => (Vec::new(), None),
-            (End::Range(range), true) => (Vec::new(), Some(range.clone())),
-            (End::Machine(machine, own), true) => self.out(machine, own, Flow::of(address), port),
-            (End::Internet, false) => {
-                return vec![step(Verdict::No, "the forwarding rule is internal")];
-            }
-            (End::Machine(machine, own), false) => {
-                let mut flow = Flow::of(address.clone());
-                flow.steps.push(
-                    match self
-                        .ways(machine, &address)
-                        .into_iter()
-                        .next()
-                        .map(|way| (way.hop, way.step))
-                    {
-                        _ if region_of(rule).is_empty()
-                            && self.is_in(&rule.body["network"], machine.network) =>
-                        {
-                            step(Verdict::Yes, "it lies in the same network")
-                        }
-                        Some((Hop::Subnetwork(_) | Hop::Elsewhere, step)) => step,
-                        _ => step(Verdict::No, "no route leads to the forwarding rule"),
-                    },
-                );
-                let is_global = ["allowGlobalAccess", "allowPscGlobalAccess"]
-                    .iter()
-                    .any(|it| rule.body[it] == true);
-                if !is_global && ![machine.region(), ""].contains(&region_of(rule)) {
-                    let step = step(Verdict::No, "it serves only its own region");
-                    flow.steps.push(step.mended_by("Set allow_global_access = true.".into()));
-                }
-                self.egress(&mut flow, machine, own, port);
-                (flow.steps, Some(own.clone()))
-            }
-            _ => return vec![not_modelled()],
-        };
-        let backends = self
-            .backends(rule)
-            .into_iter()
-            .filter_map(|it| Interface::all_of(self.estate, it).into_iter().next());
-        let onward = |backend: Interface<'a>| match from {
-            End::Machine(sender, own)
-                if !is_external
-                    && sender.network.name == backend.network.name
-                    && *own == sender.primary =>
-            {
-                let mut flow = Flow::of(own.clone());
-                self.ingress(
-                    &mut flow,
-                    &backend,
-                    &Addresses::of([text(&rule.body["IPAddress"])]),
-                    Some(sender),
-                    port,
-                );
-                [vec![listens(rule, port)], flow.steps].concat()
-            }
-            _ => self.through(
-                rule,
-                source.clone().map_or_else(Flow::internet, Flow::of),
-                &backend,
-                port,
-            ),
-        };
-        // A proxy ends the connection itself.
-        let last = if is_proxy(rule) {
-            Some(vec![listens(rule, port)])
-        } else {
-            backends.map(onward).max_by_key(|it| verdict_of(it))
-        };
-        steps.extend(last.unwrap_or_else(|| {
-            vec![
-                listens(rule, port),
-                step(Verdict::Unknown, "nothing is known of what lies behind it"),
-            ]
-        }));
-        steps
-    }
-}
-
-fn is_proxy(rule: &Object) -> bool {
-    text(&rule.body["target"]).contains("Proxies/")
-}
-
-fn listens(rule: &Object, port: Port) -> Step {
-    let body = &rule.body;
-    let mut ranges =
-        texts(&body["ports"]).chain(body["portRange"].as_str()).filter_map(port_range).peekable();
-    let has_port = ranges.peek().is_none() || ranges.any(|range| range.contains(&port.number));
-    let protocol = text(&body["IPProtocol"]);
-    let serves =
-        has_port && (protocol == "L3_DEFAULT" || protocol.eq_ignore_ascii_case(port.protocol()));
-    let why = format!(
-        "the forwarding rule {} {} {port}",
-        name_of(rule),
-        if serves { "takes" } else { "does not take" }
-    );
-    Step::new(serves.into(), why).by(&rule.name, None)
 }
 
 /// The hurdle of a list of authorised networks.

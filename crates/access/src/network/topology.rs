@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Addresses, Rule};
 use crate::world::{items, split, text, texts};
-use crate::{Ancestry, Estate, Object};
+use crate::{Ancestry, Estate, Object, World};
 
 pub struct Topology<'a> {
     pub estate: &'a Estate,
@@ -15,7 +15,7 @@ pub struct Topology<'a> {
     pub interfaces: Vec<Interface<'a>>,
     /// By the full name of the policy.
     policies: HashMap<&'a str, Vec<Rule<'a>>>,
-    /// The instances of each group and target pool, and the groups of each instance.
+    /// The instances and managers of each group and target pool, and the groups of each of those.
     pub(super) members: HashMap<&'a str, Vec<&'a Object>>,
     pub(super) groups: HashMap<&'a str, Vec<&'a Object>>,
     /// The external forwarding rules that lead to each instance.
@@ -40,6 +40,8 @@ pub struct Network<'a> {
 pub struct Interface<'a> {
     /// An instance, or the template of those to come.
     pub machine: &'a Object,
+    /// What load balancers know it by: the instance, or the manager that uses the template.
+    pub holder: &'a Object,
     pub network: &'a Object,
     pub subnetwork: &'a Object,
     /// Its address, or the range in which a template's machine will have one.
@@ -123,11 +125,19 @@ impl<'a> Topology<'a> {
     }
 
     pub fn faces_internet(&self, interface: &Interface) -> bool {
-        interface.external.is_some() || self.fronts.contains_key(&*interface.machine.name)
+        interface.external.is_some() || self.fronts.contains_key(&*interface.holder.name)
     }
 
     pub(super) fn external_rules_before(&self, to: &Interface) -> impl Iterator<Item = &'a Object> {
-        self.fronts.get(&*to.machine.name).into_iter().flatten().copied()
+        self.fronts.get(&*to.holder.name).into_iter().flatten().copied()
+    }
+
+    /// The subnetworks that hold all of a range.
+    pub fn subnetworks_around(&self, range: &Addresses) -> Vec<&'a Object> {
+        let all = self.networks.values().flat_map(|network| &network.subnetworks);
+        let mut found: Vec<_> = all.filter(|(_, it)| it.covers(range)).map(|(it, _)| *it).collect();
+        found.sort_by_key(|it| &it.name);
+        found
     }
 
     pub fn network(&self, network: &Object) -> &Network<'a> {
@@ -151,19 +161,26 @@ impl<'a> Topology<'a> {
         layers
     }
 
-    /// Each active peering of a network, with the other network if the estate has it.
+    /// Each peering of a network that is active or may be, with the other network if it is known.
     pub(super) fn peerings(
         &self,
         network: &'a Object,
     ) -> impl Iterator<Item = (&'a Value, Option<&'a Object>)> {
-        let active = items(&network.body["peerings"]).iter().filter(|it| it["state"] == "ACTIVE");
-        active.map(|peering| (peering, self.estate.linked(text(&peering["network"]))))
+        items(&network.body["peerings"]).iter().filter_map(|peering| {
+            match self.estate.linked(text(&peering["network"])) {
+                Some(peer) if self.estate.is_assumed(&peer.name) => Some((peering, None)),
+                peer => (peering["state"] == "ACTIVE").then_some((peering, peer)),
+            }
+        })
     }
 }
 
 impl<'a> Interface<'a> {
-    /// Of an instance or an instance template.
-    pub fn all_of(estate: &'a Estate, machine: &'a Object) -> Vec<Self> {
+    /// Of an instance, an instance template, or the first template of a group's manager.
+    pub fn all_of(estate: &'a Estate, holder: &'a Object) -> Vec<Self> {
+        let mut versions = items(&holder.body["versions"]).iter().chain([&holder.body]);
+        let template = versions.find_map(|it| estate.linked(text(&it["instanceTemplate"])));
+        let machine = template.unwrap_or(holder);
         let body = machine.body.get("properties").unwrap_or(&machine.body);
         let account = &body["serviceAccounts"][0];
         let interface = |nic: &'a Value| {
@@ -171,6 +188,7 @@ impl<'a> Interface<'a> {
             let primary = nic.get("networkIP").unwrap_or(&subnetwork.body["ipCidrRange"]);
             Some(Self {
                 machine,
+                holder,
                 network: estate.linked(text(&subnetwork.body["network"]))?,
                 subnetwork,
                 primary: Addresses::of([text(primary)]),
@@ -185,6 +203,23 @@ impl<'a> Interface<'a> {
             })
         };
         items(&body["networkInterfaces"]).iter().filter_map(interface).collect()
+    }
+
+    /// Any machine of a subnetwork that has no tag, no account and no external address.
+    pub fn plain(estate: &'a Estate, subnetwork: &'a Object) -> Option<Self> {
+        Some(Self {
+            machine: subnetwork,
+            holder: subnetwork,
+            network: estate.linked(text(&subnetwork.body["network"]))?,
+            subnetwork,
+            primary: Addresses::of([text(&subnetwork.body["ipCidrRange"])]),
+            aliases: Addresses::default(),
+            external: None,
+            has_external_ipv6: false,
+            tags: Vec::new(),
+            account: "",
+            scopes: Vec::new(),
+        })
     }
 
     pub fn name(&self) -> &'a str {
@@ -204,12 +239,14 @@ fn memberships(estate: &Estate) -> Vec<(&Object, &Object)> {
             texts(&group.body["instances"]).filter_map(|link| Some((group, estate.linked(link)?))),
         );
     }
-    for instance in estate.all("compute.googleapis.com/Instance") {
+    let managed = estate.all("compute.googleapis.com/Instance").filter_map(|instance| {
         let creator =
             items(&instance.body["metadata"]["items"]).iter().find(|it| it["key"] == "created-by");
-        let Some(manager) = creator.and_then(|it| estate.linked(text(&it["value"]))) else {
-            continue;
-        };
+        Some((estate.linked(text(&creator?["value"]))?, instance))
+    });
+    // A manager stands for the instances that it has yet to make.
+    let managers = estate.all("compute.googleapis.com/InstanceGroupManager").map(|it| (it, it));
+    for (manager, instance) in managed.chain(managers) {
         let groups =
             texts(&manager.body["targetPools"]).chain([text(&manager.body["instanceGroup"])]);
         pairs.extend(groups.filter_map(|link| Some((estate.linked(link)?, instance))));

@@ -1,7 +1,7 @@
 //! The hurdles between two ends, in the order in which a packet meets them.
 
 use super::firewall::Packet;
-use super::routes::{Hop, name_of};
+use super::routes::{Hop, Way, name_of, public_or_any};
 use super::{Addresses, IAP_RANGE, Interface, PROBE_RANGE, Port, Portion, Topology};
 use crate::{Answer, Object, Step, Verdict};
 
@@ -25,6 +25,14 @@ pub enum End<'a> {
     ForwardingRule(&'a Object),
 }
 
+/// Which address of a machine or a database a packet is sent to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Either,
+    External,
+    Internal,
+}
+
 #[derive(Clone, Default)]
 pub struct Trace {
     pub answer: Answer,
@@ -36,6 +44,14 @@ impl<'a> End<'a> {
     pub fn machine(interface: Interface<'a>) -> Self {
         let own = interface.primary.clone();
         Self::Machine(interface, own)
+    }
+
+    /// Whether it has only public addresses.
+    pub(super) fn is_outside(&self) -> bool {
+        match self {
+            Self::Range(range) => Addresses::public().covers(range),
+            _ => matches!(self, Self::Internet),
+        }
     }
 
     fn path(&self) -> Vec<String> {
@@ -108,9 +124,33 @@ impl Flow {
 
 impl<'a> Topology<'a> {
     pub fn trace(&self, from: &End<'a>, to: &End<'a>, port: Port) -> Trace {
+        self.trace_to(from, to, Side::Either, port)
+    }
+
+    pub fn trace_to(&self, from: &End<'a>, to: &End<'a>, side: Side, port: Port) -> Trace {
+        let is_special = matches!(from, End::Range(it) if Addresses::of(SPECIAL_RANGES).covers(it));
         let steps = match (from, to) {
+            _ if side == Side::Internal && from.is_outside() && !is_special => {
+                vec![Step::new(
+                    Verdict::No,
+                    "the internet has no route to an internal address".into(),
+                )]
+            }
+            (End::Machine(from, own), End::Machine(to, _)) if side == Side::External => {
+                self.by_external_address(from, own, to, port)
+            }
             (End::Machine(from, own), End::Machine(to, theirs)) => {
-                self.between(from, own, to, theirs, port)
+                let to = Interface {
+                    external: to.external.filter(|_| side == Side::Either),
+                    ..to.clone()
+                };
+                self.between(from, own, &to, theirs, port)
+            }
+            _ if side == Side::External
+                && !from.is_outside()
+                && !matches!(from, End::Machine(..)) =>
+            {
+                vec![not_modelled()]
             }
             (End::Machine(from, own), End::Internet) => {
                 self.out(from, own, Flow::internet(), port).0
@@ -125,7 +165,7 @@ impl<'a> Topology<'a> {
                 self.out_of_control_plane(cluster, to, own, port)
             }
             (_, End::ControlPlane(cluster)) => self.to_control_plane(from, cluster, port),
-            (_, End::Database(instance)) => self.to_database(from, instance, port),
+            (_, End::Database(instance)) => self.to_database(from, instance, side, port),
             (_, End::ForwardingRule(rule)) => self.to_forwarding_rule(from, rule, port),
             _ => vec![not_modelled()],
         };
@@ -179,17 +219,10 @@ impl<'a> Topology<'a> {
                 .mended_by(format!(
                     "Peer {here} and {there} directly, from both sides. Peering is not transitive."
                 ));
-                let Some(address) = to.external.filter(|_| *theirs == to.primary) else {
+                if to.external.is_none() || *theirs != to.primary {
                     return vec![none];
-                };
-                let public =
-                    Addresses::of([if address.is_empty() { "34.64.0.0/10" } else { address }]);
-                let (mut steps, source) = self.out(from, own, Flow::of(public), port);
-                steps.extend(
-                    source
-                        .map(|it| self.inward(Flow::of(it), to, theirs, port))
-                        .unwrap_or_default(),
-                );
+                }
+                let steps = self.by_external_address(from, own, to, port);
                 return if verdict_of(&steps) == Verdict::No { vec![none] } else { steps };
             }
         };
@@ -199,6 +232,21 @@ impl<'a> Topology<'a> {
         let is_nameable = from.network.name == to.network.name && *own == from.primary;
         self.ingress(&mut into, to, theirs, is_nameable.then_some(from), port);
         [vec![route], out.steps, into.steps].concat()
+    }
+
+    /// Out and in again, so that no tag or account names the sender.
+    fn by_external_address(
+        &self,
+        from: &Interface<'a>,
+        own: &Addresses,
+        to: &Interface<'a>,
+        port: Port,
+    ) -> Vec<Step> {
+        let (mut steps, source) = self.out(from, own, Flow::of(public_or_any(to.external)), port);
+        steps.extend(
+            source.into_iter().flat_map(|it| self.inward(Flow::of(it), to, &to.primary, port)),
+        );
+        steps
     }
 
     /// Out to public addresses. Gives those that the packet then comes from.
@@ -227,6 +275,10 @@ impl<'a> Topology<'a> {
             Step::new(Verdict::No, why).by(&from.machine.name, None).mended_by(fix)
         };
         flow.steps.extend(is_direct.then(|| step.unwrap_or_else(lacking)));
+        if port == Port::tcp(25) && is_direct {
+            let why = "Google blocks port 25 to addresses outside the network in most projects";
+            flow.steps.push(Step::new(Verdict::Unknown, why.into()));
+        }
         (flow.steps, source)
     }
 
@@ -251,19 +303,21 @@ impl<'a> Topology<'a> {
             }
             _ if Addresses::public().covers(range) => return self.out(from, own, flow, port).0,
             Some((Hop::Elsewhere, step)) => flow.steps.push(step),
-            _ if self.peerings(from.network).any(|(_, peer)| peer.is_none()) => {
-                flow.steps.push(Step::new(
-                    Verdict::Unknown,
-                    "it may lie in a peered network of which nothing is known".into(),
-                ));
-            }
-            _ => flow.steps.push(Step::new(
-                Verdict::No,
-                format!("no route leads to the private address {range}"),
-            )),
+            _ => flow.steps.push(self.no_route(from.network, range)),
         }
         self.egress(&mut flow, from, own, port);
         flow.steps
+    }
+
+    fn no_route(&self, network: &'a Object, private: &Addresses) -> Step {
+        if self.peerings(network).any(|(_, peer)| peer.is_none()) {
+            let why = format!("{private} may lie in a peered network of which nothing is known");
+            return Step::new(Verdict::Unknown, why);
+        }
+        Step::new(
+            Verdict::No,
+            format!("no route joins {private} to the network {}", name_of(network)),
+        )
     }
 
     /// In from public addresses.
@@ -313,19 +367,19 @@ impl<'a> Topology<'a> {
         }
         if !Addresses::of(SPECIAL_RANGES).covers(range) {
             // Where the replies would go tells where the sender is.
-            flow.steps.push(
-                match self.ways(to, range).into_iter().next().map(|way| (way.hop, way.step)) {
-                    Some((Hop::Subnetwork(_), step)) => step,
-                    _ if Addresses::public().covers(range) => {
-                        return self.inward(flow, to, own, port);
-                    }
-                    Some((Hop::Elsewhere, step)) => step,
-                    _ => Step::new(
-                        Verdict::No,
-                        format!("no route joins {range} to the network {}", name_of(to.network)),
-                    ),
-                },
-            );
+            flow.steps.push(match self.ways(to, range).into_iter().next() {
+                Some(Way { addresses, hop: Hop::Subnetwork(_), step }) if addresses == *range => {
+                    step
+                }
+                _ if Addresses::public().covers(range) => return self.inward(flow, to, own, port),
+                Some(Way { addresses, hop: Hop::Subnetwork(_), .. }) => Step::new(
+                    Verdict::Unknown,
+                    format!("it depends on the address: only {addresses} lies in one subnetwork"),
+                ),
+                Some(Way { hop: Hop::Elsewhere, step, .. }) => step,
+                _ if Addresses::public().overlaps(range) => not_modelled(),
+                _ => self.no_route(to.network, range),
+            });
         }
         self.ingress(&mut flow, to, own, None, port);
         flow.steps

@@ -52,7 +52,8 @@ impl Objects {
             world.put(name, json!({"name": path, "projectId": id, "parent": parent}));
             world.alias(&name.replace(&format!("projects/{id}"), &path), name);
         }
-        world.put(BUCKET, json!({"projectNumber": "3"}));
+        let access = json!({"uniformBucketLevelAccess": {"enabled": true}});
+        world.put(BUCKET, json!({"projectNumber": "3", "iamConfiguration": access}));
         let robot =
             "//iam.googleapis.com/projects/app/serviceAccounts/robot@app.iam.gserviceaccount.com";
         world.put(robot, json!({}));

@@ -6,9 +6,10 @@ mod resources;
 use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
-use terrane_access::grants;
+use terrane_access::{Object, grants};
 use terrane_plan::{Action, Plan};
 
+use crate::json::{items, text};
 use crate::scene::Scene;
 use crate::{Finding, Place, rules};
 
@@ -19,6 +20,8 @@ pub struct Effects {
     /// As questions of `can`, whose answers turn to yes or from it.
     pub opened: Vec<String>,
     pub closed: Vec<String>,
+    /// What changes, and bears on access in ways that are not listed.
+    pub not_compared: Vec<String>,
     /// Whether there were too many paths to compare them all.
     pub paths_are_partial: bool,
 }
@@ -27,6 +30,9 @@ pub struct Effects {
 pub struct Access {
     pub member: String,
     pub role: String,
+    /// For a grant that stays, what its custom role gains or loses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permission: Option<String>,
     /// A full resource name.
     pub resource: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,12 +43,18 @@ impl Effects {
     pub fn lines(&self) -> Vec<String> {
         let access = |verb: &str, it: &Access| {
             let condition = it.condition.as_ref().map(|it| format!(" if {it}")).unwrap_or_default();
-            format!("{} {verb} {} on {}{condition}", it.member, it.role, it.resource)
+            let part = it.permission.as_ref().map(|it| format!("{it} of ")).unwrap_or_default();
+            format!("{} {verb} {part}{} on {}{condition}", it.member, it.role, it.resource)
         };
         let mut lines: Vec<_> = (self.gained.iter().map(|it| access("gains", it)))
             .chain(self.lost.iter().map(|it| access("loses", it)))
             .chain(self.opened.iter().map(|it| format!("opens: {it}")))
             .chain(self.closed.iter().map(|it| format!("closes: {it}")))
+            .chain(
+                self.not_compared
+                    .iter()
+                    .map(|it| format!("{it} changes, which may give or take access.")),
+            )
             .collect();
         lines.extend(
             self.paths_are_partial.then(|| "There were too many paths to compare them all.".into()),
@@ -99,7 +111,40 @@ pub fn analyse(
         }
         effects.lost.push(access.clone());
     }
+    for access in known.intersection(&kept) {
+        let [had, has] = [before, after].map(|scene| custom_permissions(scene, &access.role));
+        let part = |it: &&str| Access { permission: Some((*it).into()), ..Access::clone(access) };
+        effects.gained.extend(has.difference(&had).map(part));
+        effects.lost.extend(had.difference(&has).map(part));
+    }
+    effects.not_compared = changed_guards(before, after);
     Some(effects)
+}
+
+fn custom_permissions<'a>(scene: &'a Scene, role: &str) -> BTreeSet<&'a str> {
+    let role = terrane_access::roles::custom_name(role).and_then(|name| scene.estate.get(&name));
+    let role = role.filter(|it| it.body["deleted"] != true && it.body["stage"] != "DISABLED");
+    role.iter().flat_map(|it| items(&it.body["includedPermissions"])).map(text).collect()
+}
+
+/// The addresses of the deny policies, perimeters and levels that are made, changed or deleted.
+fn changed_guards(before: &Scene, after: &Scene) -> Vec<String> {
+    const GUARDS: [(&str, &str); 3] = [
+        ("accesscontextmanager.googleapis.com/AccessLevel", "basic"),
+        ("accesscontextmanager.googleapis.com/ServicePerimeter", "status"),
+        ("iam.googleapis.com/GoogleIamV2Policy", "rules"),
+    ];
+    let mut changed = BTreeSet::new();
+    for (kind, field) in GUARDS {
+        for (one, other) in [(before, after), (after, before)] {
+            let differs = |it: &&Object| {
+                other.estate.get(&it.name).is_none_or(|twin| twin.body[field] != it.body[field])
+            };
+            let all = one.estate.all(kind).filter(differs);
+            changed.extend(all.map(|it| one.source(&it.name, None).address));
+        }
+    }
+    changed.into_iter().collect()
 }
 
 fn policy_of(access: &Access) -> String {
@@ -117,6 +162,7 @@ fn all_access(scene: &Scene) -> BTreeSet<(Access, String)> {
             Access {
                 member,
                 role,
+                permission: None,
                 resource,
                 condition: grant.condition["expression"].as_str().map(String::from),
             },

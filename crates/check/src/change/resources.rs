@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use terrane_plan::{Action, Change, Plan};
 use terrane_value::Value;
 
+use crate::json::last_segment;
 use crate::scene::Scene;
 use crate::{Finding, rules};
 
@@ -43,8 +44,23 @@ const NAMES: [&str; 8] = [
     "name",
     "member",
 ];
-const PLACES: [&str; 8] =
-    ["project", "region", "zone", "location", "key_ring", "instance", "cluster", "role"];
+const PLACES: [&str; 15] = [
+    "project",
+    "region",
+    "zone",
+    "location",
+    "key_ring",
+    "instance",
+    "cluster",
+    "bucket",
+    "router",
+    "managed_zone",
+    "type",
+    "parent",
+    "host",
+    "dataset_id",
+    "secret",
+];
 
 fn type_of(change: &Change) -> &str {
     &change.address.instance.resource.type_name
@@ -75,9 +91,18 @@ pub fn find(scene: &Scene, plan: &Plan) -> Vec<Finding> {
     {
         let address = change.address.instance.to_string();
         let is_same = |new: &&&Change| {
-            PLACES.iter().all(|it| {
-                text(&new.after, it)
-                    .is_none_or(|new| text(&change.before, it).is_none_or(|old| old == new))
+            // Every argument of a grant is part of what it is.
+            let is_grant = type_of(change).contains("_iam_") && !type_of(change).ends_with("_role");
+            let after = new.after.unmarked();
+            let arguments = after.entries().unwrap_or_default().iter();
+            let arguments = arguments.map(|(name, _)| &**name).filter(|_| is_grant);
+            let is_peering = type_of(change) == "google_compute_network_peering";
+            arguments.chain(NAMES).chain(PLACES).chain(is_peering.then_some("network")).all(|it| {
+                let [old, new] = [&change.before, &new.after].map(|object| text(object, it));
+                // The state may hold a link where the configuration has a name.
+                old.zip(new).is_none_or(|(old, new)| {
+                    last_segment(&old).eq_ignore_ascii_case(last_segment(&new))
+                })
             })
         };
         let mut names = NAMES.iter().filter_map(|it| Some((*it, text(&change.before, it)?)));

@@ -207,10 +207,17 @@ pub fn half_identities(scene: &Scene, _: &Topology) -> Vec<Finding> {
                 else {
                     continue;
                 };
-                let reply = Reply::of(
+                let mut reply = Reply::of(
                     scene,
-                    iam(&scene.estate, &Request::new(&member, MINT, &google.name)),
+                    iam(
+                        &scene.estate,
+                        &Request {
+                            cluster: Some(&cluster.name),
+                            ..Request::new(&member, MINT, &google.name)
+                        },
+                    ),
                 );
+                reply.doubt_guessed(scene, [&*google.name]);
                 if reply.verdict == Verdict::No {
                     let message = format!(
                         "It is annotated to act as {email}, but that account does not let it."

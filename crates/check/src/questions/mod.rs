@@ -150,6 +150,20 @@ impl Reply {
             .unwrap_or_else(|| Self::unknown(if_none))
     }
 
+    /// For a subject whose parts may fare differently: their common answer, or else unknown.
+    pub(crate) fn of_each(mut replies: Vec<Self>, part: &str) -> Option<Self> {
+        replies.sort_by_key(|reply| reply.verdict);
+        let best = replies.pop()?;
+        let Some(mut worst) = replies.into_iter().next().filter(|it| it.verdict != best.verdict)
+        else {
+            return Some(best);
+        };
+        let why =
+            format!("it depends on the {part}: for another the answer is {}", word(best.verdict));
+        worst.steps.push(Step { verdict: Verdict::Unknown, why, place: None });
+        Some(Self { verdict: Verdict::Unknown, fix: None, ..worst })
+    }
+
     /// Adds hurdles that must be passed too.
     pub(crate) fn extend(&mut self, more: Self) {
         self.verdict = self.verdict.min(more.verdict);
@@ -162,6 +176,17 @@ impl Reply {
     pub(crate) fn doubt(&mut self, why: &str, place: Place) {
         (self.verdict, self.fix) = (Verdict::Unknown, None);
         self.steps.push(Step { verdict: Verdict::Unknown, why: why.into(), place: Some(place) });
+    }
+
+    /// Doubts the answer if a placeholder or an assumed policy bears on any of these names.
+    pub(crate) fn doubt_guessed<'a>(
+        &mut self,
+        scene: &Scene,
+        names: impl IntoIterator<Item = &'a str>,
+    ) {
+        if let Some(object) = names.into_iter().find_map(|name| scene.guessed.get(name)) {
+            self.doubt("part of this is made up, and could bear on it", scene.source(object, None));
+        }
     }
 
     /// Doubts the answer if the configuration has an unserved type that starts in one of these ways.

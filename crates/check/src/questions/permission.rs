@@ -3,21 +3,30 @@
 use std::collections::{HashSet, VecDeque};
 
 use terrane_access::network::Interface;
-use terrane_access::{Answer, Object, Request, Step, Verdict, decide, roles, scopes_allow};
+use terrane_access::{
+    Ancestry, Answer, Object, Request, Step, Verdict, decide, roles, scopes_allow,
+};
 
 use super::{Asked, Reply, workloads};
+use crate::guesses::ANY_CALL;
 use crate::json::text;
 use crate::scene::Scene;
 
 pub const MINT: &str = "iam.serviceAccounts.getAccessToken";
 /// What the types that can grant or deny start with.
-const BEARS_ON_ACCESS: [&str; 6] = [
+const BEARS_ON_ACCESS: [&str; 12] = [
     "google_iam_",
     "google_project_iam_",
     "google_folder_iam_",
     "google_organization_iam_",
     "google_access_context_manager_",
     "google_privileged_access_",
+    "google_project_default_service_accounts",
+    "google_storage_bucket_ac",
+    "google_storage_default_object_",
+    "google_storage_managed_folder_iam_",
+    "google_storage_object_ac",
+    "google_tags_",
 ];
 
 /// Who calls, and from where.
@@ -27,12 +36,14 @@ pub struct Caller<'a> {
     /// The machine whose token it uses, and whose scopes therefore bind it.
     pub machine: Option<Interface<'a>>,
     pub network: Option<&'a str>,
+    /// The full name of a pod's cluster.
+    pub cluster: Option<&'a str>,
     /// How it came to be this member.
     pub steps: Vec<Step>,
     /// Whether it is taken to ask for other accounts' tokens, which a pod does not do unasked.
     pub chains: bool,
     /// Whom it may be instead.
-    pub or_else: Option<Box<Self>>,
+    pub or_else: Vec<Self>,
 }
 
 impl<'a> Caller<'a> {
@@ -41,9 +52,10 @@ impl<'a> Caller<'a> {
             member: member.into(),
             machine: None,
             network: None,
+            cluster: None,
             steps: Vec::new(),
             chains: true,
-            or_else: None,
+            or_else: Vec::new(),
         }
     }
 
@@ -77,8 +89,11 @@ impl<'a> Caller<'a> {
                     .mended_by("Enable it.".into()),
             );
         }
-        let request =
-            Request { from: self.network, ..Request::new(&self.member, permission, resource) };
+        let request = Request {
+            from: self.network,
+            cluster: self.cluster,
+            ..Request::new(&self.member, permission, resource)
+        };
         steps.extend(decide(&scene.estate, &request).steps);
         if let Some(last) =
             steps.iter_mut().rfind(|it| it.verdict == Verdict::No && it.object.is_none())
@@ -91,12 +106,9 @@ impl<'a> Caller<'a> {
     /// Its own hurdles, or those along the shortest chain of accounts whose tokens it can take.
     fn by_any_means(&self, scene: &Scene, permission: &str, resource: &str) -> Answer {
         let mut best = self.directly(scene, permission, resource);
-        if let Some(other) = self.or_else.as_ref().filter(|_| best.verdict() == Verdict::No) {
-            best = std::cmp::max_by_key(
-                other.directly(scene, permission, resource),
-                best,
-                Answer::verdict,
-            );
+        if best.verdict() == Verdict::No {
+            let others = self.or_else.iter().map(|it| it.directly(scene, permission, resource));
+            best = others.chain([best]).max_by_key(Answer::verdict).unwrap_or_default();
         }
         let (mut seen, mut queue) =
             (HashSet::from([self.member.clone()]), VecDeque::from([self.clone()]));
@@ -141,25 +153,47 @@ pub fn answer(scene: &Scene, who: &str, permission: &str, resource: &str) -> Ask
     }
     let callers = callers(scene, who)?;
     let object = match resource.starts_with("//") {
-        true => Some(resource),
-        false => scene.object_of(scene.resource(resource)?).map(|it| &*it.name),
+        true => Some(own_spelling(resource)),
+        false => scene.object_of(scene.resource(resource)?).map(|it| it.name.clone()),
     };
     let Some(object) = object else {
         return Ok(Reply::unknown(&format!("{resource} is not modelled")));
     };
-    let replies = callers
-        .iter()
-        .map(|it| reply(scene, it.by_any_means(scene, permission, object), permission, object));
-    Ok(Reply::of_all(replies.collect(), &format!("the identity of {who} is not modelled")))
+    let replies = callers.iter().map(|caller| {
+        reply(scene, caller, caller.by_any_means(scene, permission, &object), permission, &object)
+    });
+    let unmodelled = || Reply::unknown(&format!("the identity of {who} is not modelled"));
+    Ok(Reply::of_each(replies.collect(), "pool").unwrap_or_else(unmodelled))
+}
+
+/// Google's full names of buckets, objects and databases differ from their paths in the APIs.
+fn own_spelling(name: &str) -> String {
+    match name.strip_prefix("//storage.googleapis.com/").filter(|it| !it.starts_with("b/")) {
+        Some(path) => {
+            let path = path.trim_start_matches("projects/_/buckets/");
+            format!("//storage.googleapis.com/b/{}", path.replacen("/objects/", "/o/", 1))
+        }
+        None => name.replace("//cloudsql.googleapis.com/", "//sqladmin.googleapis.com/"),
+    }
 }
 
 /// Adds what bears on any caller.
-pub fn reply(scene: &Scene, mut answer: Answer, permission: &str, resource: &str) -> Reply {
+pub fn reply(
+    scene: &Scene,
+    caller: &Caller,
+    mut answer: Answer,
+    permission: &str,
+    resource: &str,
+) -> Reply {
     answer.steps.extend(key_steps(scene, permission, resource));
     let mut reply = Reply::of(scene, answer);
-    if reply.verdict == Verdict::No && scene.is_assumed(resource) {
-        reply.doubt("its real policy is not known", scene.source(resource, None));
-    }
+    // A grant to a placeholder can only add access.
+    let above = (reply.verdict == Verdict::No).then(|| Ancestry::of(&scene.estate, resource).names);
+    let machine = caller.machine.as_ref().map(|it| &it.machine.name);
+    reply.doubt_guessed(
+        scene,
+        above.iter().flatten().chain(machine).map(String::as_str).chain([ANY_CALL]),
+    );
     reply.doubt_unserved(scene, &BEARS_ON_ACCESS);
     if let Some(address) = tagged_at_creation(scene).filter(|_| has_tag_condition(scene)) {
         reply.doubt(
@@ -200,6 +234,9 @@ fn callers<'a>(scene: &'a Scene, who: &str) -> Result<Vec<Caller<'a>>, String> {
     let workload = who.rsplit_once(':').filter(|(_, it)| !it.contains(['"', ']']));
     let address = workload.map_or(who, |(cluster, _)| cluster);
     let Some(object) = scene.object_of(scene.resource(address)?) else { return Ok(Vec::new()) };
+    if scene.is_assumed(&object.name) && !object.name.contains("/serviceAccounts/") {
+        return Ok(Vec::new());
+    }
     Ok(match (workload, object.body["email"].as_str()) {
         (Some((_, name)), _) => {
             match name.split_once('/').filter(|_| object.name.contains("/clusters/")) {
@@ -233,9 +270,11 @@ fn key_steps(scene: &Scene, permission: &str, resource: &str) -> Vec<Step> {
     let Some(object) = scene.estate.get(resource) else { return Vec::new() };
     let body = &object.body;
     let (key, domain, verb) = match permission {
-        "storage.objects.get" => {
-            (&body["encryption"]["defaultKmsKeyName"], "gs-project-accounts", "Decrypt")
-        }
+        "storage.objects.get" => (
+            body.get("kmsKeyName").unwrap_or(&body["encryption"]["defaultKmsKeyName"]),
+            "gs-project-accounts",
+            "Decrypt",
+        ),
         "storage.objects.create" => {
             (&body["encryption"]["defaultKmsKeyName"], "gs-project-accounts", "Encrypt")
         }
@@ -251,8 +290,9 @@ fn key_steps(scene: &Scene, permission: &str, resource: &str) -> Vec<Step> {
         }
         _ => return Vec::new(),
     };
-    let project = terrane_access::Ancestry::of(&scene.estate, resource).project;
+    let project = Ancestry::of(&scene.estate, resource).project;
     let (Some(key), Some((_, number))) = (key.as_str(), project) else { return Vec::new() };
+    let key = key.split_once("/cryptoKeyVersions/").map_or(key, |(key, _)| key);
     let key = format!("//cloudkms.googleapis.com/{key}");
     let state = scene.estate.get(&key).and_then(|it| it.body["primary"]["state"].as_str());
     if let Some(state) = state.filter(|state| *state != "ENABLED") {

@@ -79,7 +79,8 @@ pub fn pull<'a>(
     };
     let mut reply =
         reach::trace(scene, topology, &from, &End::GoogleApi(host.clone()), Port::tcp(443));
-    let answer = Caller::on(machine).directly(scene, DOWNLOAD, repository);
-    reply.extend(permission::reply(scene, answer, DOWNLOAD, repository));
+    let caller = Caller::on(machine);
+    let answer = caller.directly(scene, DOWNLOAD, repository);
+    reply.extend(permission::reply(scene, &caller, answer, DOWNLOAD, repository));
     reply
 }

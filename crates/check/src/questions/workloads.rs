@@ -52,7 +52,7 @@ pub fn callers<'a>(
     };
     let network =
         scene.estate.linked(text(&cluster.body["networkConfig"]["network"])).map(|it| &*it.name);
-    let direct = Caller { network, ..Caller::member(member.clone()) };
+    let direct = Caller { network, cluster: Some(&cluster.name), ..Caller::member(member.clone()) };
     let acting_as = |email: &str, first: Step| {
         let name = account(scene, email)
             .map_or(format!("//iam.googleapis.com/projects/-/serviceAccounts/{email}"), |it| {
@@ -80,11 +80,12 @@ pub fn callers<'a>(
         }
         // Something else declares it, so it may have the annotation that a binding asks for.
         None => {
-            let bound = bound_accounts(scene, &member).next().map(|email| {
+            let bound = scene.estate.all("iam.googleapis.com/ServiceAccount").map(|account| {
+                let email = text(&account.body["email"]);
                 let why = format!("{namespace}/{name} is not declared here, so it may or may not be annotated with {email}");
-                Box::new(acting_as(email, Step::new(Verdict::Unknown, why)))
+                acting_as(email, Step::new(Verdict::Unknown, why))
             });
-            callers.push(Caller { chains: false, or_else: bound, ..direct.clone() });
+            callers.push(Caller { chains: false, or_else: bound.collect(), ..direct.clone() });
         }
     }
     callers

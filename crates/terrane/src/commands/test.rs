@@ -96,7 +96,7 @@ fn all_providers<'a>(app: &App, configs: impl Iterator<Item = &'a Config>) -> Re
     let mut all = Providers::new();
     for config in configs {
         if app.is_rehearsal() {
-            app.ui.settle(rehearsal::notices(config, app.is_builtin()))?;
+            app.ui.settle(rehearsal::notices(app, config))?;
         }
         if !config.providers().keys().all(|source| all.contains_key(source)) {
             all.append(&mut app.providers(config, &State::default())?);

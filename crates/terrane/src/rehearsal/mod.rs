@@ -7,6 +7,7 @@ pub mod usage;
 pub mod venue;
 pub mod versions;
 
+use std::cell::LazyCell;
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -17,8 +18,9 @@ use terrane_config::Config;
 use terrane_google::Google;
 use terrane_hcl::{Diagnostic, Diagnostics};
 use terrane_plan::Plan;
+use terrane_provider::Provider;
 
-use crate::app::file_error;
+use crate::app::{App, file_error};
 use venue::Venue;
 
 pub const DIR: &str = ".terrane";
@@ -83,12 +85,22 @@ pub fn is_google(source: &ProviderSource) -> bool {
 }
 
 /// The blocks of which a rehearsal says less than it may seem to.
-pub fn notices(config: &Config, is_builtin: bool) -> Diagnostics {
+pub fn notices(app: &App, config: &Config) -> Diagnostics {
+    let known = LazyCell::new(|| (app.google(app.rehearsal.as_ref()), config.providers()));
+    // Validation refuses a type that no version of the provider has.
+    let is_misspelt = |block: &terrane_config::ResourceBlock| {
+        let (([stable, _], pins), source) = (&*known, &block.provider.source);
+        stable.schema(block.address.mode, &block.address.type_name).is_none()
+            && pins.get(source).is_some_and(|it| !versions::Pin::of(source, it).knows_more)
+    };
     let blocks = config.modules.iter().flat_map(|module| module.resources.values());
     let notice = |block: &terrane_config::ResourceBlock| {
         let (source, type_name) = (&block.provider.source, &block.address.type_name);
         let why = match is_google(source) {
-            true if !is_builtin || Google::is_built_in(block.address.mode, type_name) => {
+            true if !app.is_builtin()
+                || Google::is_built_in(block.address.mode, type_name)
+                || is_misspelt(block) =>
+            {
                 return None;
             }
             false if source.is_builtin() => return None,
