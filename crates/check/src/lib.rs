@@ -78,6 +78,7 @@ pub fn check(config: &mut Config, stager: Stager, options: Options) -> Result<Re
     let engine = Engine::new(config, &stage.providers, stage.settings.clone())?;
     let mut run = Run::converge(&engine, &stage)?;
     let mut found = races::find(config, stager, &stage, &run)?;
+    stage.cloud.stop_recording();
     let unsettled = run.replan(&engine, &stage);
     let state = run.store.state();
     let mut report = Report::new(config, &run, options.notices);

@@ -1,4 +1,4 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,7 +14,7 @@ use crate::kind::{entries, text};
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
 
-use crate::store::{self, Record, Surroundings, Tx};
+use crate::store::{self, Memo, Record, Surroundings, Tx};
 use crate::{
     ASSUMED, Fact, Object, Options, ServerIdentity, StoreError, assumptions, caller, services,
 };
@@ -29,6 +29,8 @@ pub(crate) struct Inner {
     pub(crate) connection: Connection,
     options: Options,
     expected: BTreeSet<(String, String)>,
+    memo: Memo,
+    keeps_reliances: bool,
 }
 
 impl Cloud {
@@ -43,7 +45,8 @@ impl Cloud {
     }
 
     fn over(connection: Connection, options: Options) -> Self {
-        Self(Mutex::new(Inner { connection, options, expected: BTreeSet::new() }))
+        let (expected, memo) = Default::default();
+        Self(Mutex::new(Inner { connection, options, expected, memo, keeps_reliances: true }))
     }
 
     /// Brings a project into being, as a request that names it does. The error says why not.
@@ -138,14 +141,23 @@ impl Cloud {
         self.read(|tx| tx.reliances(origin))
     }
 
+    /// From now on what requests rely on is not recorded, which spares their time.
+    pub fn stop_recording(&self) {
+        self.lock().keeps_reliances = false;
+    }
+
     /// Makes the cloud a new one, for every process that has its store open.
     pub fn clear(&self) -> std::result::Result<(), StoreError> {
-        store::clear(&mut self.lock().connection)
+        let mut inner = self.lock();
+        inner.memo.clear();
+        store::clear(&mut inner.connection)
     }
 
     fn answer(&self, request: &Request<Vec<u8>>, loading: bool) -> Result<Response<Vec<u8>>> {
         let (origin, caller) = (origin(request)?, caller::named_in(request.headers())?);
-        self.lock().transact(|connection, surroundings| {
+        let mut inner = self.lock();
+        let keeps_reliances = inner.keeps_reliances;
+        inner.transact(|connection, surroundings| {
             let tx =
                 Tx::new(connection, surroundings, origin.as_deref()).by(caller.as_deref(), loading);
             let reply = tx
@@ -157,7 +169,9 @@ impl Cloud {
                     let (call, method) = tx.by_itself(|tx| tx.attempt(|| route.resolve(tx)))?;
                     Ok(json_response(&tx.attempt(|| router::dispatch(&tx, &call, method))?))
                 });
-            tx.keep_reliances()?;
+            if keeps_reliances {
+                tx.keep_reliances()?;
+            }
             reply
         })
     }
@@ -183,6 +197,9 @@ impl Inner {
     ) -> std::result::Result<T, E> {
         let transaction =
             self.connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        // It comes back only with a commit, so it never outlives what it saw.
+        let mut memo = std::mem::take(&mut self.memo);
+        memo.keep_current(&transaction)?;
         let ids = RefCell::new(&mut self.options.ids);
         let surroundings = Surroundings {
             now: Timestamp::try_from((self.options.clock)()).unwrap_or(Timestamp::MAX),
@@ -190,11 +207,14 @@ impl Inner {
             projects_spring_on_look_up: self.options.projects_spring_on_look_up,
             expected: &self.expected,
             ids: &|| ids.borrow_mut()(),
+            memo: RefCell::new(memo),
+            unsaved: Cell::new(0),
         };
         let outcome = work(&transaction, &surroundings);
         // After some faults SQLite has rolled back already, and the fault is what to report.
         if outcome.is_ok() || !transaction.is_autocommit() {
             transaction.commit()?;
+            self.memo = surroundings.memo.into_inner();
         }
         outcome
     }

@@ -71,7 +71,9 @@ impl Route {
             || Refusal::unimplemented(format!("{} {host}{}", request.method(), uri.path()));
         let api = api(uri).ok_or_else(absent)?;
         let (root, path) = under_root(api, uri).ok_or_else(absent)?;
+        let parts: Vec<_> = path.split('/').collect();
         let (kind, method, name) = (api.kinds.iter())
+            .filter(|kind| may_lead_to(kind.path, &parts))
             .flat_map(|kind| kind.methods.iter().map(move |method| (*kind, method)))
             .flat_map(|(kind, own)| chain([own], policy::companion(own)).map(move |m| (kind, m)))
             .filter(|(_, method)| method.verb == request.method())
@@ -158,6 +160,15 @@ pub fn dispatch(tx: &Tx, call: &Call, method: &Method) -> Result<Value> {
     }
     (call.api.convert)(call.root, &mut reply);
     Ok(reply)
+}
+
+/// A quick test that spares most kinds the full one: the name of the collection is in its place.
+fn may_lead_to(pattern: &str, parts: &[&str]) -> bool {
+    let depth = pattern.bytes().filter(|byte| *byte == b'/').count();
+    let last = pattern.as_bytes().rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+    parts.get(depth).is_some_and(|part| {
+        last.split(|byte| *byte == b'|').any(|it| it == b"*" || part.as_bytes().starts_with(it))
+    })
 }
 
 /// Whether `name` is the collection `pattern` or, with `object`, one of its members.

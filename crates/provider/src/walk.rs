@@ -64,16 +64,13 @@ impl Block {
 
     /// Adds the marks that the schema asks for.
     pub fn mark_sensitive(&self, value: &Value) -> Value {
-        if !self.has_sensitive() {
-            return value.clone();
-        }
-        self.map_attributes(value, &|attribute, value| {
+        self.map_attributes(value, Self::has_sensitive, &|attribute, value| {
             attribute.sensitive.then(|| value.with_marks(Marks::SENSITIVE))
         })
     }
 
     pub fn null_where(&self, value: &Value, chosen: &dyn Fn(&Attribute) -> bool) -> Value {
-        self.map_attributes(value, &|attribute, _| {
+        self.map_attributes(value, |_| true, &|attribute, _| {
             chosen(attribute).then(|| Value::null(attribute.ty.clone()))
         })
     }
@@ -89,20 +86,21 @@ impl Block {
         paths
     }
 
-    /// Replaces the attributes, at any depth, for which `change` has an answer.
+    /// Replaces the attributes for which `change` has an answer, in every block that `enters` picks.
     fn map_attributes(
         &self,
         value: &Value,
+        enters: fn(&Self) -> bool,
         change: &dyn Fn(&Attribute, &Value) -> Option<Value>,
     ) -> Value {
-        let Some(entries) = value.entries() else { return value.clone() };
+        let Some(entries) = value.entries().filter(|_| enters(self)) else { return value.clone() };
         let changed = entries.iter().map(|(name, child)| {
             let replaced = self.attribute(name).and_then(|attribute| change(attribute, child));
             let child = replaced.unwrap_or_else(|| match self.inner(name) {
-                Some((nesting, inner)) => {
-                    nesting.map_objects(child, |object| inner.map_attributes(object, change))
+                Some((nesting, inner)) if enters(inner) => {
+                    nesting.map_objects(child, |it| inner.map_attributes(it, enters, change))
                 }
-                None => child.clone(),
+                _ => child.clone(),
             });
             (name.clone(), child)
         });

@@ -2,6 +2,7 @@
 //! how much the store holds.
 
 mod file;
+mod memo;
 mod tx;
 mod view;
 
@@ -12,6 +13,7 @@ use rusqlite::Row;
 use serde_json::Value;
 
 pub use file::{clear, in_memory, open};
+pub use memo::Memo;
 pub use tx::Tx;
 pub use view::{Surroundings, View};
 
@@ -53,21 +55,24 @@ pub struct Record {
     pub changed_by: Option<String>,
 }
 
+/// Where `SELECT * FROM objects` has the body.
+const BODY: usize = 5;
+
 impl Record {
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {
-            name: row.get("name")?,
-            kind: row.get("kind")?,
-            owner: row.get("owner")?,
-            body: body(row)?,
-            origin: row.get("origin")?,
-            changed_by: row.get("changed_by")?,
+            name: row.get(1)?,
+            kind: row.get(3)?,
+            owner: row.get(4)?,
+            body: body(row, BODY)?,
+            origin: row.get(6)?,
+            changed_by: row.get(7)?,
         })
     }
 }
 
-fn body(row: &Row) -> rusqlite::Result<Value> {
-    serde_json::from_str(row.get_ref("body")?.as_str()?).map(Value::Object).map_err(|_| {
+fn body(row: &Row, column: usize) -> rusqlite::Result<Value> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map(Value::Object).map_err(|_| {
         let cause = "a stored object is not a JSON object".into();
         rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, cause)
     })

@@ -56,8 +56,16 @@ impl<'a> Tx<'a> {
         &self,
         work: impl FnOnce() -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
-        self.run("SAVEPOINT attempt", [])?;
+        let unsaved = &self.surroundings.unsaved;
+        unsaved.set(unsaved.get() + 1);
         let outcome = work();
+        if let Some(outer) = unsaved.get().checked_sub(1) {
+            unsaved.set(outer);
+            return outcome;
+        }
+        if outcome.is_err() {
+            self.surroundings.memo.borrow_mut().clear();
+        }
         // After some faults SQLite has undone the whole transaction by itself.
         if !self.connection.is_autocommit() {
             if outcome.is_err() {
@@ -77,6 +85,7 @@ impl<'a> Tx<'a> {
         body: Value,
         index: &Index,
     ) -> Result<Record> {
+        self.outdate(name);
         let changed_by = self.origin.map(str::to_owned);
         let text = body.to_string();
         let old =
@@ -111,10 +120,12 @@ impl<'a> Tx<'a> {
 
     /// Changes the object with which one is deleted.
     pub fn set_owner(&self, name: &str, owner: Option<&str>) -> Result<()> {
+        self.outdate(name);
         self.run("UPDATE objects SET owner = ? WHERE name = ?", params![owner, name])
     }
 
     pub fn delete(&self, name: &str) -> Result<()> {
+        self.outdate(name);
         self.unindex(name)?;
         self.run("DELETE FROM elements WHERE object = ?", [name])?;
         self.run("DELETE FROM objects WHERE name = ?", [name])
@@ -122,6 +133,7 @@ impl<'a> Tx<'a> {
 
     fn index(&self, name: &str, index: &Index) -> Result<()> {
         for alias in &index.aliases {
+            self.outdate(alias);
             self.run("INSERT INTO aliases VALUES (?, ?)", [alias, name])?;
         }
         for (targets, holds) in [(&index.holds, true), (&index.mentions, false)] {
@@ -136,6 +148,10 @@ impl<'a> Tx<'a> {
             self.run("INSERT INTO claims VALUES (?, ?, ?, ?, ?)", row)?;
         }
         Ok(())
+    }
+
+    fn outdate(&self, name: &str) {
+        self.surroundings.memo.borrow_mut().forget(name);
     }
 
     fn unindex(&self, name: &str) -> Result<()> {
@@ -170,16 +186,16 @@ impl<'a> Tx<'a> {
         mut visit: impl FnMut(String, Record) -> std::result::Result<bool, E>,
     ) -> std::result::Result<(), E> {
         let mut statement = self.connection.prepare_cached(if newest_first {
-            "SELECT CAST(sequence AS TEXT), * FROM objects WHERE collection = ?1 \
+            "SELECT *, CAST(sequence AS TEXT) FROM objects WHERE collection = ?1 \
              AND sequence < iif(?2 = '', 9e18, CAST(?2 AS INTEGER)) ORDER BY sequence DESC"
         } else {
             // '0' follows '/', and the plus keeps SQLite on the index of names.
-            "SELECT substr(name, length(?1) + 2), * FROM objects WHERE +collection = ?1 \
+            "SELECT *, substr(name, length(?1) + 2) FROM objects WHERE +collection = ?1 \
              AND name > ?1 || '/' || ?2 AND name < ?1 || '0' ORDER BY name"
         })?;
         let mut rows = statement.query([collection, after])?;
         while let Some(row) = rows.next()?
-            && visit(row.get(0)?, Record::from_row(row)?)?
+            && visit(row.get(8)?, Record::from_row(row)?)?
         {}
         Ok(())
     }
@@ -197,12 +213,19 @@ impl<'a> Tx<'a> {
     /// Stores the facts that the view has recorded. Seeing a fact again writes nothing.
     pub fn keep_reliances(&self) -> Result<()> {
         let Some(reader) = self.origin else { return Ok(()) };
-        for Fact { object, element, present, origin } in self.facts.take() {
-            let element = element.unwrap_or_default();
-            // An object that was once sought in vain under an alias is not absent any more.
-            let sql = "DELETE FROM reliances WHERE reader = ? \
-                       AND object IN (SELECT alias FROM aliases WHERE object = ?)";
-            self.run(sql, (reader, &object))?;
+        let facts = self.facts.take();
+        // Only the last sight of each counts.
+        let mut seen = BTreeSet::new();
+        let last = facts.iter().rev().filter(|it| seen.insert((&it.object, &it.element)));
+        for Fact { object, element, present, origin } in last.collect::<Vec<_>>().into_iter().rev()
+        {
+            let element = element.as_deref().unwrap_or_default();
+            if *present {
+                // An object that was once sought in vain under an alias is not absent any more.
+                let sql = "DELETE FROM reliances WHERE reader = ? \
+                           AND object IN (SELECT alias FROM aliases WHERE object = ?)";
+                self.run(sql, (reader, object))?;
+            }
             if origin.as_deref() == Some(reader) {
                 let sql = "DELETE FROM reliances WHERE reader = ? AND object = ? AND element = ?";
                 self.run(sql, (reader, object, element))?;
@@ -240,10 +263,16 @@ impl<'a> Tx<'a> {
                    WHERE name = ? AND polls_left > 0";
         self.run(sql, [name])?;
         let sql = "SELECT polls_left = 0, body FROM operations WHERE name = ?";
-        self.one(sql, [name], |row| Ok((super::body(row)?, row.get(0)?)))
+        self.one(sql, [name], |row| Ok((super::body(row, 1)?, row.get(0)?)))
     }
 
+    /// Most attempts only read, so their savepoints wait for the first write.
     fn run(&self, sql: &str, parameters: impl Params) -> Result<()> {
+        let unsaved = &self.surroundings.unsaved;
+        while let Some(left) = unsaved.get().checked_sub(1) {
+            self.connection.prepare_cached("SAVEPOINT attempt")?.execute([])?;
+            unsaved.set(left);
+        }
         self.connection.prepare_cached(sql)?.execute(parameters)?;
         Ok(())
     }

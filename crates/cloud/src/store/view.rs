@@ -8,7 +8,7 @@ use ipnet::Ipv4Net;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
-use super::{Record, Result};
+use super::{BODY, Memo, Record, Result, memo};
 use crate::Fact;
 use crate::call::Project;
 
@@ -20,6 +20,9 @@ pub struct Surroundings<'a> {
     /// The services that the caller will enable, each with its project or an empty text for any.
     pub expected: &'a BTreeSet<(String, String)>,
     pub ids: &'a dyn Fn() -> u64,
+    pub memo: RefCell<Memo>,
+    /// How many attempts have begun and written nothing yet.
+    pub unsaved: Cell<usize>,
 }
 
 pub struct View<'a> {
@@ -95,9 +98,21 @@ impl View<'_> {
     /// The same, without relying on the object. Follow it with [`View::has_element`] or
     /// [`View::find`] for whatever decides the request.
     pub fn peek(&self, name: &str) -> Result<Option<Record>> {
+        let mut memo = self.surroundings.memo.borrow_mut();
+        if let Some(found) = memo.get(name) {
+            return Ok(found);
+        }
         let sql = "SELECT * FROM objects \
                    WHERE name = coalesce((SELECT object FROM aliases WHERE alias = ?1), ?1)";
-        self.one(sql, [name], Record::from_row)
+        let mut size = 0;
+        let found = self.one(sql, [name], |row| {
+            size = row.get_ref(BODY)?.as_bytes()?.len();
+            Record::from_row(row)
+        })?;
+        if size <= memo::MOST_BYTES {
+            memo.keep(name, found.as_ref());
+        }
+        Ok(found)
     }
 
     /// Whether an object has an element, such as a grant.

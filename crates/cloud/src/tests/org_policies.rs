@@ -19,6 +19,8 @@ impl Client {
 
     fn allows(&self, constraint: &str, value: &str) -> bool {
         let surroundings = Surroundings {
+            memo: Default::default(),
+            unsaved: Default::default(),
             now: jiff::Timestamp::UNIX_EPOCH,
             operation_polls: 0,
             projects_spring_on_look_up: true,

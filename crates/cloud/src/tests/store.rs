@@ -90,3 +90,17 @@ fn a_store_that_fails_later_answers_with_a_status_that_clients_do_not_retry() {
     assert_eq!(code, 400);
     assert!(text(&reply["error"]["message"]).contains("store failed"), "{reply}");
 }
+
+#[test]
+fn what_a_handle_has_seen_gives_way_to_the_writes_of_another() {
+    let folder = tempfile::tempdir().unwrap();
+    let [reader, writer] = [(); 2].map(|()| open(&folder.path().join("cloud.db")));
+    let read = format!("GET {SECRETS}/key");
+    reader.refuses(&read, Value::Null, "404 NOT_FOUND: key");
+    writer.ok(&format!("POST {SECRETS}?secretId=key"), json!({"replication": {"automatic": {}}}));
+    reader.ok(&read, Value::Null);
+    writer.cloud.clear().unwrap();
+    for client in [reader, writer] {
+        client.refuses(&read, Value::Null, "404 NOT_FOUND: key");
+    }
+}
