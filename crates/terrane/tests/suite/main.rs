@@ -10,4 +10,6 @@ mod interrupts;
 mod plugins;
 mod rehearsal;
 mod sandbox;
+mod saved_files;
+mod secrets;
 mod testing;

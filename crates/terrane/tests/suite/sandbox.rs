@@ -74,6 +74,13 @@ impl Sandbox {
         path.is_file().then(|| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned())
     }
 
+    /// The files anywhere in the folder that hold `text`.
+    pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
+        let paths = glob::glob(&format!("{}/**/*", self.root.display())).unwrap().flatten();
+        let holds = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(text);
+        paths.filter(|path| fs::read(path).is_ok_and(holds)).collect()
+    }
+
     /// Removes a file or a link, if it is there.
     pub fn remove(&self, name: &str) {
         let path = self.root.join(name);

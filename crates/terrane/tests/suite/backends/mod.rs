@@ -1,6 +1,7 @@
 //! Backends, workspaces and locks.
 
 mod credentials;
+mod encryption;
 mod gcs;
 mod init;
 #[cfg(feature = "parity")]

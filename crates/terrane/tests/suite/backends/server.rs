@@ -1,4 +1,4 @@
-//! The embedded cloud's Storage API on a loopback port, beside stand-ins for Google's token
+//! The embedded cloud's Storage and KMS on a loopback port, beside stand-ins for Google's token
 //! services. As a proxy it refuses everything.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -17,6 +17,7 @@ type Response = http::Response<Vec<u8>>;
 type Fault = Box<dyn FnMut(&Storage, &Request) -> Option<u16> + Send>;
 
 const HOST: &str = "storage.googleapis.com";
+pub const KMS_HOST: &str = "cloudkms.googleapis.com";
 
 pub struct Server {
     pub address: SocketAddr,
@@ -52,10 +53,12 @@ impl Server {
     pub fn confine(&self, command: Command) -> Command {
         let (host, url) = (self.address.to_string(), format!("http://{}", self.address));
         let (storage, iam) = (format!("{url}/{HOST}/storage/v1/"), format!("{url}/iam/v1/"));
+        let kms = format!("{url}/{KMS_HOST}/v1/");
         let variables = [
             ("GOOGLE_OAUTH_ACCESS_TOKEN", "dummy"),
             ("GOOGLE_STORAGE_CUSTOM_ENDPOINT", &storage),
             ("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT", &iam),
+            ("GOOGLE_KMS_CUSTOM_ENDPOINT", &kms),
             ("GCE_METADATA_HOST", &host),
             ("GCE_METADATA_ROOT", &host),
             ("GCE_METADATA_IP", &host),
@@ -115,12 +118,13 @@ impl Storage {
     /// Hands a request to the cloud, which wants the real host in its URL.
     pub fn forward(&self, request: &Request) -> Response {
         let (mut request, path) = (request.clone(), request.uri().to_string());
-        let path = path.strip_prefix(&format!("/{HOST}")).unwrap_or(&path);
-        *request.uri_mut() = format!("https://{HOST}{path}").parse().unwrap();
+        let host = if path.starts_with(&format!("/{KMS_HOST}")) { KMS_HOST } else { HOST };
+        let path = path.strip_prefix(&format!("/{host}")).unwrap_or(&path);
+        *request.uri_mut() = format!("https://{host}{path}").parse().unwrap();
         self.cloud.handle(request)
     }
 
-    fn call(&self, verb: &str, path: &str, body: &str) -> Response {
+    pub fn call(&self, verb: &str, path: &str, body: &str) -> Response {
         self.forward(&http::Request::builder().method(verb).uri(path).body(body.into()).unwrap())
     }
 
