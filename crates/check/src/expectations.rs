@@ -16,7 +16,9 @@ pub struct Expectation {
 
 /// A line is `yes` or `no` and a question, or a comment that starts with `#`.
 pub fn parse(text: &str) -> Result<Vec<Expectation>> {
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+    // A carriage return alone ends a line too, or one comment would swallow every expectation.
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    let lines = (1..).zip(lines.map(str::trim));
     let read = |(line, text): (u32, &str)| {
         let words: Vec<_> = text.split_whitespace().take_while(|it| !it.starts_with('#')).collect();
         let verdict = match words[0] {

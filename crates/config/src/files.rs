@@ -13,6 +13,9 @@ use crate::Config;
 /// The largest configuration or variables file, in bytes.
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 
+/// A file with more is hardly Terraform code, and the rest would only bury the first.
+const MAX_SYNTAX_ERRORS: usize = 100;
+
 /// Path to text, for every configuration file. One more entry for each module call holds its folder.
 pub type Snapshot = BTreeMap<String, String>;
 
@@ -159,11 +162,11 @@ impl Files {
     /// Parses in the syntax that the file's name says.
     pub(crate) fn parse(&self, file: FileId) -> (Body, Diagnostics) {
         let text = self.sources.text(file);
-        if self.sources.name(file).ends_with(".json") {
-            terrane_hcl::parse_json_file(text, file)
-        } else {
-            terrane_hcl::parse_file(text, file)
-        }
+        let (body, errors) = match self.sources.name(file).ends_with(".json") {
+            true => terrane_hcl::parse_json_file(text, file),
+            false => terrane_hcl::parse_file(text, file),
+        };
+        (body, errors.into_iter().take(MAX_SYNTAX_ERRORS).collect())
     }
 }
 

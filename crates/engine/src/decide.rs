@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use terrane_address::ResourceInstance;
+use terrane_hcl::Diagnostic;
 use terrane_plan::{Action, Reason};
 use terrane_provider::{PlanRequest, Planned, Remote, check_plan, propose};
 use terrane_value::{Marks, Path, Value};
@@ -11,6 +12,9 @@ use crate::driver::{Driver, Loaded};
 use crate::ignore::keep_ignored;
 use crate::resource::Prepared;
 use crate::run::Outcome;
+
+/// The type of a deeper value could be written to the state, but not read again.
+const MAX_NESTING: usize = 60;
 
 pub struct Decision {
     pub action: Action,
@@ -96,11 +100,15 @@ impl Question<'_> {
     fn ask(&self, prior: &Remote, config: &Value) -> Outcome<Planned> {
         let Self { driver, address, .. } = *self;
         let block = &driver.schema.block;
+        if config.children().any(|argument| nests_deeper(argument, MAX_NESTING)) {
+            let detail = format!("A state cannot hold an argument of over {MAX_NESTING} levels.");
+            let error = Diagnostic::error("Value nested too deeply", detail);
+            return Err(error.at_opt(driver.header()).with_address(address).into());
+        }
         let proposed = &propose(block, &prior.value, config);
-        let planned = driver.accept(
-            driver.session()?.plan(driver.call(address)?, PlanRequest { prior, proposed, config }),
-            address,
-        )?;
+        let answer =
+            driver.session()?.plan(driver.call(address)?, PlanRequest { prior, proposed, config });
+        let planned = driver.accept(driver.redacted(answer, self.config), address)?;
         driver.conforming(&planned.object.value, address)?;
         if !planned.lenient || planned.object.value.is_null() {
             let complaints = check_plan(block, &prior.value, config, &planned.object.value);
@@ -110,6 +118,10 @@ impl Question<'_> {
         }
         Ok(planned)
     }
+}
+
+fn nests_deeper(value: &Value, levels: usize) -> bool {
+    value.children().any(|child| levels == 0 || nests_deeper(child, levels - 1))
 }
 
 /// Whether two values are certainly equal, marks aside.

@@ -15,6 +15,7 @@ use terrane_value::{Marks, Value, conforms, json};
 use crate::body::Bound;
 use crate::identity::{as_stored, from_newer_provider};
 use crate::lock;
+use crate::redact::redact;
 use crate::resource::Prepared;
 use crate::run::{Outcome, Run};
 
@@ -164,6 +165,12 @@ impl<'a> Driver<'a> {
         answer.value.ok_or_else(|| self.bug("Provider gave no answer", address, &[]))
     }
 
+    /// An answer about `object`, whose secrets its problems then do not quote.
+    pub fn redacted<T>(&self, mut answer: Answer<T>, object: &Value) -> Answer<T> {
+        redact(&mut answer.problems, &self.schema.block, object);
+        answer
+    }
+
     pub fn bug(&self, summary: &str, address: &dyn Display, complaints: &[String]) -> Diagnostics {
         let mut detail = format!("This is a bug in the provider {}.", self.provider.source.short());
         complaints.iter().for_each(|complaint| detail += &format!("\n  {complaint}"));
@@ -278,7 +285,7 @@ impl<'a> Driver<'a> {
         let instance = &address.instance;
         let read = || {
             let read = self.session()?.read(self.call(instance)?, &self.remote(loaded));
-            let mut read = self.accept(read, instance)?;
+            let mut read = self.accept(self.redacted(read, &loaded.value), instance)?;
             self.conforming(&read.value, instance)?;
             read.value = self.schema.block.with_empty_blocks(&read.value.unknown_as_null());
             let mut now = self.loaded(read, &loaded.value);
@@ -292,10 +299,8 @@ impl<'a> Driver<'a> {
 
     pub fn read_data(&self, address: &ResourceInstance, config: &Value) -> Outcome<Loaded> {
         let read = || {
-            let value = self.accept(
-                self.session()?.read_data(self.call(address)?, &config.unmarked_deep()),
-                address,
-            )?;
+            let read = self.session()?.read_data(self.call(address)?, &config.unmarked_deep());
+            let value = self.accept(self.redacted(read, config), address)?;
             self.conforming(&value, address)?;
             if value.is_null() || !value.is_wholly_known() {
                 return Err(self.bug(

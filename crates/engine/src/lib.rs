@@ -20,6 +20,7 @@ mod import;
 mod plan;
 mod provisioner;
 mod recall;
+mod redact;
 mod resource;
 mod run;
 mod scope;

@@ -14,6 +14,7 @@ use crate::Engine;
 use crate::body::Bound;
 use crate::checks::Verdict;
 use crate::frame::Place;
+use crate::redact::redact;
 use crate::run::{Outcome, Run};
 use crate::scope::Scope;
 
@@ -158,7 +159,8 @@ impl Prepared<'_> {
             Problem::error("Invalid use of ephemeral value", detail).at(path)
         });
         scope.run.settle(self.body.pin(leaks.collect(), address))?;
-        let problems = self.provider.validate(*mode, type_name, &config.unmarked_deep());
+        let mut problems = self.provider.validate(*mode, type_name, &config.unmarked_deep());
+        redact(&mut problems, &self.schema.block, &config);
         scope.run.settle(self.pin(problems, address))?;
         Ok(config)
     }

@@ -195,9 +195,10 @@ fn call(
 ) -> Outcome<(Option<Loaded>, Diagnostics)> {
     let address = change.instance();
     let planned = &driver.remote(&decision.after);
-    let Answer { value, problems } = driver
+    let answer = driver
         .session()?
         .apply(driver.call(address)?, ApplyRequest { prior, planned, config: &decision.config });
+    let Answer { value, problems } = driver.redacted(answer, &decision.after.value);
     let mut problems = driver.pin(problems, address);
     let Some(Applied { mut object, lenient }) =
         value.filter(|applied| !applied.object.value.is_null())

@@ -5,6 +5,7 @@ use terrane_value::{Marks, Type, Value};
 
 use super::Evaluator;
 use super::iteration::Loop;
+use crate::functions::strings::MAX_RESULT_BYTES;
 
 /// HCL keeps this many bytes of the text before a template's first unknown.
 const MAX_PREFIX: usize = 128;
@@ -23,24 +24,24 @@ impl Text {
             self.known.push_str(text);
         }
     }
-
-    fn push(&mut self, part: &Value) {
-        self.marks |= part.marks();
-        self.has_unknown |= !part.is_known();
-        self.push_str(part.as_str().unwrap_or_default());
-    }
 }
 
 impl Evaluator<'_> {
     pub(super) fn template(&mut self, parts: &[TemplatePart]) -> Value {
         let mut text = Text::default();
         for part in parts {
-            match part {
-                TemplatePart::Literal(literal) => text.push_str(literal),
-                TemplatePart::Interpolation(expr) => text.push(&self.interpolation(expr)),
-                TemplatePart::If(directive) => text.push(&self.template_if(directive)),
-                TemplatePart::For(directive) => text.push(&self.template_for(directive)),
-            }
+            let (value, source) = match part {
+                TemplatePart::Literal(literal) => {
+                    text.push_str(literal);
+                    continue;
+                }
+                TemplatePart::Interpolation(expr) => (self.interpolation(expr), expr),
+                TemplatePart::If(directive) => (self.template_if(directive), &directive.condition),
+                TemplatePart::For(directive) => {
+                    (self.template_for(directive), &directive.collection)
+                }
+            };
+            self.append(&mut text, &value, source);
         }
         let result = if text.has_unknown {
             let prefix = &text.known[..text.known.floor_char_boundary(MAX_PREFIX)];
@@ -49,6 +50,18 @@ impl Evaluator<'_> {
             text.known.into()
         };
         result.with_marks(text.marks)
+    }
+
+    fn append(&mut self, text: &mut Text, part: &Value, source: &Expr) {
+        let more = part.as_str().unwrap_or_default();
+        text.marks |= part.marks();
+        text.has_unknown |= !part.is_known();
+        if !text.has_unknown && text.known.len() + more.len() > MAX_RESULT_BYTES {
+            let detail = format!("It would be over the limit of {} MiB.", MAX_RESULT_BYTES >> 20);
+            self.reject(source, "String too long", detail);
+            text.has_unknown = true;
+        }
+        text.push_str(more);
     }
 
     fn interpolation(&mut self, expr: &Expr) -> Value {
@@ -78,8 +91,10 @@ impl Evaluator<'_> {
             condition: None,
         };
         let mut text = Text::default();
-        let progress =
-            self.iterate(&head, &mut |this, _| text.push(&this.template(&directive.body)));
+        let progress = self.iterate(&head, &mut |this, _| {
+            let part = this.template(&directive.body);
+            this.append(&mut text, &part, &directive.collection);
+        });
         // Like HCL, an unknown result leaves some marks behind until it is known.
         match (progress.known, text.has_unknown) {
             (false, _) => Value::unknown(Type::String),

@@ -32,7 +32,7 @@ mod regex;
 mod search;
 mod sequences;
 mod sets;
-mod strings;
+pub(crate) mod strings;
 mod templates;
 mod terraform;
 mod time;

@@ -32,7 +32,11 @@ fn applied() -> Sandbox {
 fn mistakes_in_the_configuration() {
     let sandbox = applied();
     let too_deep = format!("locals {{\n a = {}\n}}", "[".repeat(100_000));
-    let mistakes: [(&str, &[&str]); 7] = [
+    let too_long = format!(
+        "locals {{\n a = format(\"%999999s\", 1)\n b = \"{}\"\n}}",
+        "${local.a}".repeat(300)
+    );
+    let mistakes: [(&str, &[&str]); 8] = [
         ("locals {\n a = \"open\n}", &["on bad.tf line 2", "a = \"open"]),
         ("locals {\n a = 1 + [2]\n}", &["on bad.tf line 2", "a = 1 + [2]", "number"]),
         (
@@ -52,6 +56,7 @@ fn mistakes_in_the_configuration() {
             &["on bad.tf line 1", "Too many instances"],
         ),
         (&too_deep, &["on bad.tf line 2"]),
+        (&too_long, &["on bad.tf line 3", "256 MiB"]),
     ];
     for (text, phrases) in mistakes {
         sandbox.write("bad.tf", text);

@@ -53,18 +53,47 @@ fn each_form_gives_the_same_result_or_names_its_cause() {
 #[test]
 fn a_file_past_its_limit_is_refused() {
     for (name, command, size, limit) in [
-        ("big.tf", "plan", 65 << 20, "64 MiB"),
-        ("terraform.tfvars", "plan", 65 << 20, "64 MiB"),
-        ("terrane.expect", "check", 65 << 20, "64 MiB"),
-        ("terraform.tfstate", "plan", 5 << 30, "4 GiB"),
-        ("terraform.tfstate", "output", 5 << 30, "4 GiB"),
-        ("big", "apply big", 5 << 30, "4 GiB"),
-        ("big", "state push big", 5 << 30, "4 GiB"),
+        ("big.tf", "plan -no-color", 65 << 20, "64 MiB"),
+        ("terraform.tfvars", "plan -no-color", 65 << 20, "64 MiB"),
+        ("terrane.expect", "check -no-color", 65 << 20, "64 MiB"),
+        ("terraform.tfstate", "plan -no-color", 5 << 30, "4 GiB"),
+        ("terraform.tfstate", "output -no-color", 5 << 30, "4 GiB"),
+        ("big", "apply -no-color big", 5 << 30, "4 GiB"),
+        ("big", "state push -no-color big", 5 << 30, "4 GiB"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("main.tf", MAIN);
         // It is sparse, and so takes no room.
         std::fs::File::create(sandbox.root().join(name)).unwrap().set_len(size).unwrap();
-        expect(&sandbox.run(&format!("{command} -no-color")), 1, &[name, "over the limit", limit]);
+        expect(&sandbox.run(command), 1, &[name, "over the limit", limit]);
+    }
+}
+
+#[test]
+fn a_file_of_garbage_gets_only_its_first_errors() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.tf", "@\n".repeat(5000));
+    assert_eq!(sandbox.run("plan -no-color").stderr.matches("Error: ").count(), 100);
+}
+
+#[test]
+fn no_argument_is_stored_that_could_not_be_read_again() {
+    let sandbox = Sandbox::new();
+    for (levels, code, words) in [(60, 0, "1 added"), (61, 1, "over 60 levels"), (60, 0, "0 added")]
+    {
+        let input = format!("{}1{}", "[".repeat(levels), "]".repeat(levels));
+        sandbox
+            .write("main.tf", format!("resource \"terraform_data\" \"x\" {{ input = {input} }}"));
+        expect(&sandbox.run("apply -auto-approve -no-color"), code, &[words]);
+    }
+}
+
+#[test]
+fn no_line_end_hides_an_expectation() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.tf", MAIN);
+    for end in ["\n", "\r\n", "\r"] {
+        sandbox.write("terrane.expect", format!("\u{feff}# Comment{end}maybe{end}"));
+        expect(&sandbox.run("check -no-color"), 1, &["terrane.expect line 2"]);
     }
 }

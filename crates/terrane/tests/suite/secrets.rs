@@ -89,10 +89,12 @@ fn through_a_whole_rehearsal() {
         "show -local",
         "output -local",
         "cloud list",
-        "check -sarif=report.sarif -html=report.html",
-        "check -json -from-state=.terrane/terraform.tfstate",
     ];
-    let said = lines.map(|line| silent(&sandbox, line, 0)).concat();
+    let mut said = lines.map(|line| silent(&sandbox, line, 0)).concat();
+    for flags in ["-sarif=sarif -html=html", "-json -from-state=.terrane/terraform.tfstate"] {
+        said += &silent(&sandbox, &format!("check {flags}"), 2);
+    }
+    assert!(said.contains("secret-in-metadata"));
     let key = sandbox.run("output -local -raw key").stdout;
     assert!(!said.contains(&key[key.len() / 2..][..40]) && !said.contains("PRIVATE KEY"));
     assert_private(&sandbox, &["saved", "terraform.tfstate", "terraform.tfstate.backup"]);
@@ -114,6 +116,20 @@ fn in_a_file_of_values_that_does_not_read() {
     for text in ["path = \"hush-hush", "token = \"hush-hush\""] {
         sandbox.write("values", text);
         assert!(silent(&sandbox, "init -backend-config=values", 1).contains("values line 1"));
+    }
+}
+
+#[test]
+fn in_what_the_provider_or_the_cloud_refuses() {
+    let sandbox = Sandbox::new();
+    let head = &PLANTED[..PLANTED.find("resource").unwrap()];
+    for arguments in [
+        "ip_cidr_range = var.secret\nnetwork = \"default\"",
+        "ip_cidr_range = \"10.0.0.0/24\"\nnetwork = var.secret",
+    ] {
+        let subnet = "resource \"google_compute_subnetwork\" \"s\"";
+        sandbox.write("main.tf", format!("{head}{subnet} {{\nname = \"s\"\n{arguments}\n}}"));
+        assert!(silent(&sandbox, "apply -local -auto-approve", 1).contains("(sensitive"));
     }
 }
 

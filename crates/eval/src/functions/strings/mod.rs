@@ -60,7 +60,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-pub(super) const MAX_RESULT_BYTES: usize = 256 << 20;
+pub(crate) const MAX_RESULT_BYTES: usize = 256 << 20;
 
 /// For functions whose result can be far larger than their arguments.
 pub(super) fn check_size(bytes: usize) -> Result<(), FunctionError> {

@@ -34,7 +34,9 @@ impl Proxy {
     pub fn start(team: &Team) -> Self {
         let own = rcgen::generate_simple_self_signed([KMS_HOST.into()]).unwrap();
         team.sandbox.write(CERTIFICATE, own.cert.pem());
-        let config = rustls::ServerConfig::builder().with_no_client_auth();
+        let crypto = rustls::crypto::aws_lc_rs::default_provider().into();
+        let config = rustls::ServerConfig::builder_with_provider(crypto);
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let mut config =
             config.with_single_cert(vec![own.cert.into()], own.signing_key.into()).unwrap();
         config.alpn_protocols = vec![b"h2".into()];

@@ -99,7 +99,7 @@ fn a_wrong_or_missing_key_overwrites_nothing() {
     };
     team.encrypt(&pbkdf2("a", "passphrase = \"wrong horse battery\""), BOTH);
     refused("with key_provider.pbkdf2.a, the key is wrong");
-    team.encrypt(&pbkdf2("b", PASSPHRASE), &BOTH.replace(".a", ".b"));
+    team.encrypt(&pbkdf2("b", PASSPHRASE), &BOTH.replace("gcm.a", "gcm.b"));
     refused("it was encrypted by key_provider.pbkdf2.a instead");
     team.sandbox.remove("encryption.tf");
     refused("TF_ENCRYPTION gives its key");
