@@ -8,6 +8,9 @@ use terrane_value::{Data, Marks, Type, Value, quote};
 use crate::evaluator::Binding;
 use crate::{Scope, access};
 
+/// In bytes. A longer string would bury the error.
+const LONGEST_QUOTE: usize = 4096;
+
 /// Each reference in `expr` with a statement about it, such as `("var.x", "is 3")`, in order of
 /// name. Of a sensitive or ephemeral value it says only that it is one.
 pub fn describe_references(expr: &Expr, scope: &dyn Scope) -> Vec<(String, String)> {
@@ -58,6 +61,9 @@ fn statement(value: &Value) -> Option<String> {
         Data::Null(_) => "is null".into(),
         Data::Bool(truth) => format!("is {truth}"),
         Data::Number(number) => format!("is {number}"),
+        Data::String(text) if text.len() > LONGEST_QUOTE => {
+            format!("is a string of {} bytes", text.len())
+        }
         Data::String(text) => format!("is {}", quote(text)),
         Data::Object(entries) => match &entries[..] {
             [] => "is object with no attributes".into(),

@@ -56,7 +56,7 @@ fn mistakes_in_the_configuration() {
             &["on bad.tf line 1", "Too many instances"],
         ),
         (&too_deep, &["on bad.tf line 2"]),
-        (&too_long, &["on bad.tf line 3", "256 MiB"]),
+        (&too_long, &["on bad.tf line 3", "of 999999 bytes", "256 MiB"]),
     ];
     for (text, phrases) in mistakes {
         sandbox.write("bad.tf", text);
