@@ -270,6 +270,7 @@ fn assume(cloud: &Cloud, found: &Diagnostics, assumptions: &mut Vec<Assumption>)
             let mut ends = name.rmatch_indices('/').map(|(slash, _)| &name[slash + 1..]);
             let (id, within) = (ends.next().unwrap_or_default(), ends.next().unwrap_or(name));
             words.contains(within)
+                || words.contains(&format!("\"{id}\" does not exist"))
                 || id.contains('.') && words.contains(id)
                 || is_not_found && (absent.len() == 1 || name.contains("/b/"))
         };

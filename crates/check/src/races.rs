@@ -9,6 +9,7 @@ use terrane_address::{ConfigResource, Mode, ResourceInstance, Target};
 use terrane_config::Config;
 use terrane_config::graph::Graph;
 use terrane_engine::Engine;
+use terrane_plan::Action;
 
 use crate::converge::{Run, first_paragraph, is_refusal};
 use crate::scene::{instance_of, place_in};
@@ -90,10 +91,13 @@ impl Search<'_> {
     fn suspects(&self, stage: &Stage) -> Result<BTreeMap<ConfigResource, Suspects>> {
         let created =
             |instance: &ResourceInstance| !stage.state.objects.contains_key(&instance.current());
+        // A look-up that waits for the apply can come too early as any request can.
+        let reads = self.run.first_plan.changes.iter().filter(|it| it.action == Action::Read);
+        let late_reads: BTreeSet<_> = reads.map(|it| &it.address).collect();
         let mut all = BTreeMap::<_, Suspects>::new();
         for address in self.run.store.state().objects.keys() {
             let reader = address.instance.config_resource();
-            if reader.resource.mode != Mode::Managed {
+            if reader.resource.mode != Mode::Managed && !late_reads.contains(address) {
                 continue;
             }
             for fact in

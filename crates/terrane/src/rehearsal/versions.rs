@@ -6,19 +6,32 @@ use terrane_address::ProviderSource;
 use terrane_config::Config;
 use terrane_config::version::Constraints;
 use terrane_google::Google;
-use terrane_hcl::{Attribute, Block, Body, Diagnostic, Diagnostics, Expr, Label, Sources};
-use terrane_provider::Provider;
+use terrane_hcl::{
+    Attribute, Block, Body, Diagnostic, Diagnostics, Expr, ExprKind, Label, Sources,
+};
+use terrane_provider::{Block as Shape, Provider};
 
 use super::is_google;
 
 /// The official provider that the built-in one follows.
 const RELEASE: (u64, u64) = (7, 33);
-const RANGES: &str = "secondary_ip_range";
+/// The blocks that could also be written as lists.
+const LISTS_BEFORE_6: [&str; 3] = ["guest_accelerator", "secondary_ip_range", "taint"];
+/// The old name, the new one, and the new values by the old ones where they differ.
+const RENAMED_IN_4: [(&str, &str, Option<&str>); 2] =
+    [("identity_namespace", "workload_pool", None), ("node_metadata", "mode", Some(NODE_METADATA))];
+const NODE_METADATA: &str = r#"{
+  UNSPECIFIED         = "MODE_UNSPECIFIED"
+  EXPOSE              = "GCE_METADATA"
+  SECURE              = "GCE_METADATA"
+  GKE_METADATA_SERVER = "GKE_METADATA"
+}"#;
 
 /// What a pin says of the provider that would really run.
 #[derive(Clone, Copy)]
 pub struct Pin {
-    allows_before_6: bool,
+    /// The lowest major version that it allows.
+    oldest: u64,
     allows_7: bool,
     /// It may have types and fields that we know nothing of.
     pub knows_more: bool,
@@ -36,7 +49,7 @@ impl Pin {
         let needs_newer =
             !(1..major).any(|older| allows(older, 0..100)) && !allows(major, 0..minor + 1);
         Self {
-            allows_before_6: (1..6).any(|major| allows(major, 0..100)),
+            oldest: (1..major).find(|older| allows(*older, 0..100)).unwrap_or(major),
             allows_7: allows(major, 0..100),
             knows_more: needs_newer || &*source.name == "google-beta",
         }
@@ -63,8 +76,10 @@ pub fn fit(config: &mut Config, stable: &Google, beta: &Google) -> Diagnostics {
         let blocks = config.modules.iter_mut().flat_map(|module| module.resources.values_mut());
         for block in blocks.filter(|it| it.provider.source == *source && !it.body.is_json()) {
             let (mode, type_name) = (block.address.mode, &*block.address.type_name);
-            if pin.allows_before_6 && type_name == "google_compute_subnetwork" {
-                block.body = with_range_blocks(&block.body, &mut config.sources);
+            if pin.oldest < 6
+                && let Some(schema) = google.schema(mode, type_name)
+            {
+                block.body = respelt(&block.body, &schema.block, pin, &mut config.sources);
             }
             if pin.knows_more
                 && let Some(schema) = google.schema(mode, type_name)
@@ -76,39 +91,94 @@ pub fn fit(config: &mut Config, stable: &Google, beta: &Google) -> Diagnostics {
     notices
 }
 
-/// `secondary_ip_range = LIST` as the `dynamic` block that means the same.
-fn with_range_blocks(body: &Body, sources: &mut Sources) -> Body {
-    const CONTENT: &str = "content {
-      range_name              = secondary_ip_range.value.range_name
-      ip_cidr_range           = try(secondary_ip_range.value.ip_cidr_range, null)
-      reserved_internal_range = try(secondary_ip_range.value.reserved_internal_range, null)
-    }\n";
+/// Respells the arguments that the pinned version may take and the built-in one does not.
+fn respelt(body: &Body, shape: &Shape, pin: Pin, sources: &mut Sources) -> Body {
     let mut content = body.items();
-    let Some(index) = content.attributes.iter().position(|it| &*it.name == RANGES) else {
-        return body.clone();
-    };
-    let written = content.attributes.remove(index);
-    let template = terrane_hcl::parse_file(CONTENT, sources.add(format!("<{RANGES}>"), CONTENT)).0;
-    let (span, header) = (written.span, written.name_span);
-    if content.attributes.iter().all(|it| &*it.name != "send_secondary_ip_range_if_empty") {
-        // An empty list removed all ranges.
-        let expr = Expr::new(terrane_hcl::ExprKind::Bool(true), header);
-        let name = "send_secondary_ip_range_if_empty".into();
-        content.attributes.push(Attribute { name, expr, ..written.clone() });
+    for block in &mut content.blocks {
+        if let Some(nested) = shape.block(&kind(block)) {
+            edit_content(block, |body| respelt(body, &nested.block, pin, sources));
+        }
     }
-    let for_each = Attribute { name: "for_each".into(), ..written };
-    content.blocks.push(Block {
-        kind: "dynamic".into(),
-        kind_span: header,
-        labels: vec![Label { text: RANGES.into(), span: header }],
-        body: Body::native(vec![for_each], template.items().blocks, header),
-        header,
-        span,
-    });
-    Body::native(content.attributes, content.blocks, body.missing_item_span())
+    let mut attributes = Vec::new();
+    for written in &content.attributes {
+        let (name, span) = (&*written.name, written.name_span);
+        let renamed = RENAMED_IN_4
+            .iter()
+            .find(|(old, new, _)| pin.oldest < 4 && *old == name && shape.attribute(new).is_some());
+        if let Some((_, new, values)) = renamed {
+            let mut expr = written.expr.clone();
+            if let Some(values) = values {
+                let file = sources.add(format!("<{name}>"), *values);
+                let base = terrane_hcl::parse_expression(values, file).0;
+                expr = Expr::new(ExprKind::Index { base, key: expr, step_span: span }, span);
+            }
+            attributes.push(Attribute { name: (*new).into(), expr, ..written.clone() });
+        } else if let Some(nested) = shape.block(name)
+            && pin.oldest < 6
+            && LISTS_BEFORE_6.contains(&name)
+        {
+            content.blocks.push(as_dynamic(written, &nested.block, sources));
+            // An empty list removed them all.
+            let flag = format!("send_{name}_if_empty");
+            if shape.attribute(&flag).is_some()
+                && content.attributes.iter().all(|it| *it.name != *flag)
+            {
+                let expr = Expr::new(ExprKind::Bool(true), span);
+                attributes.push(Attribute { name: flag.into(), expr, ..written.clone() });
+            }
+        } else {
+            attributes.push(written.clone());
+        }
+    }
+    Body::native(attributes, content.blocks, body.missing_item_span())
 }
 
-fn pruned(body: &Body, shape: &terrane_provider::Block, notices: &mut Diagnostics) -> Body {
+/// `NAME = LIST` as the `dynamic` block that means the same.
+fn as_dynamic(written: &Attribute, shape: &Shape, sources: &mut Sources) -> Block {
+    let (name, header) = (&written.name, written.name_span);
+    let text = content_from_element(name, shape);
+    let content = terrane_hcl::parse_file(&text, sources.add(format!("<{name}>"), &*text)).0;
+    let for_each = Attribute { name: "for_each".into(), ..written.clone() };
+    Block {
+        kind: "dynamic".into(),
+        kind_span: header,
+        labels: vec![Label { text: name.clone(), span: header }],
+        body: Body::native(vec![for_each], content.items().blocks, header),
+        header,
+        span: written.span,
+    }
+}
+
+fn content_from_element(iterator: &str, shape: &Shape) -> String {
+    let arguments = shape.attributes().iter().filter(|it| it.required || it.optional);
+    let arguments = arguments.map(|it| format!("{0} = try({iterator}.value.{0}, null)\n", it.name));
+    let blocks = shape.blocks().iter().map(|nested| {
+        let (name, content) = (&nested.name, content_from_element(&nested.name, &nested.block));
+        let elements = format!("try({iterator}.value.{name}[*], [])");
+        format!("dynamic \"{name}\" {{\nfor_each = {elements}\n{content}}}\n")
+    });
+    format!("content {{\n{}}}\n", arguments.chain(blocks).collect::<String>())
+}
+
+fn kind(block: &Block) -> Arc<str> {
+    match (&*block.kind, block.labels.first()) {
+        ("dynamic", Some(label)) => label.text.clone(),
+        _ => block.kind.clone(),
+    }
+}
+
+/// Edits a block's body, or that of the blocks which a `dynamic` one makes.
+fn edit_content(block: &mut Block, mut edit: impl FnMut(&Body) -> Body) {
+    block.body = if &*block.kind == "dynamic" {
+        let mut parts = block.body.items();
+        parts.blocks.iter_mut().for_each(|part| part.body = edit(&part.body));
+        Body::native(parts.attributes, parts.blocks, block.body.missing_item_span())
+    } else {
+        edit(&block.body)
+    };
+}
+
+fn pruned(body: &Body, shape: &Shape, notices: &mut Diagnostics) -> Body {
     let mut content = body.items();
     let mut is_known = |name: &Arc<str>, span| {
         let is_known = shape.attribute(name).is_some() || shape.block(name).is_some();
@@ -121,21 +191,12 @@ fn pruned(body: &Body, shape: &terrane_provider::Block, notices: &mut Diagnostic
         }
         is_known
     };
-    let kind = |block: &Block| match (&*block.kind, block.labels.first()) {
-        ("dynamic", Some(label)) => label.text.clone(),
-        _ => block.kind.clone(),
-    };
     content.attributes.retain(|attribute| is_known(&attribute.name, attribute.name_span));
     content.blocks.retain(|block| is_known(&kind(block), block.header));
     for block in &mut content.blocks {
-        let Some(inner) = shape.block(&kind(block)).map(|nested| &nested.block) else { continue };
-        if &*block.kind != "dynamic" {
-            block.body = pruned(&block.body, inner, notices);
-            continue;
+        if let Some(nested) = shape.block(&kind(block)) {
+            edit_content(block, |body| pruned(body, &nested.block, notices));
         }
-        let mut parts = block.body.items();
-        parts.blocks.iter_mut().for_each(|part| part.body = pruned(&part.body, inner, notices));
-        block.body = Body::native(parts.attributes, parts.blocks, block.body.missing_item_span());
     }
     Body::native(content.attributes, content.blocks, body.missing_item_span())
 }

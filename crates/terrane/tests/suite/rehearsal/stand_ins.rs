@@ -67,6 +67,31 @@ fn ranges_may_be_a_list_where_the_pin_allows_that() {
 }
 
 #[test]
+fn a_cluster_may_be_spelt_as_its_pin_spelt_it() {
+    let cluster = r#"
+        resource "google_container_cluster" "c" {
+          name               = "c"
+          location           = "us-central1-a"
+          initial_node_count = 1
+          workload_identity_config { identity_namespace = "test-project.svc.id.goog" }
+          node_config {
+            machine_type      = "n1-standard-4"
+            guest_accelerator = [{ type = "nvidia-tesla-t4", count = 2 }]
+            dynamic "workload_metadata_config" {
+              for_each = ["GKE_METADATA_SERVER"]
+              content { node_metadata = workload_metadata_config.value }
+            }
+          }
+        }
+        locals { nodes = google_container_cluster.c.node_config[0] }
+        output "seen" {
+          value = "${local.nodes.guest_accelerator[0].count} ${local.nodes.workload_metadata_config[0].mode}"
+        }"#;
+    expect(&pinned("hashicorp/google", "~> 3.51", cluster).run(APPLY), 0, &["2 GKE_METADATA"]);
+    expect(&pinned("hashicorp/google", ">= 4", cluster).run(APPLY), 1, &["identity_namespace"]);
+}
+
+#[test]
 fn what_only_another_version_can_have_is_not_checked() {
     let rest = r#"
         resource "google_compute_network" "n" {
