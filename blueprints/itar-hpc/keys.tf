@@ -1,5 +1,5 @@
 locals {
-  gcs_location = coalesce(var.gcs_location, var.region)
+  gcs_location = lower(coalesce(var.gcs_location, var.region))
   keys = merge(
     { for key, tier in local.tiers : key => { name = key, ring = "${var.region}/keyRings/${tier.ring}", existing = tier.existing_ring } },
     { storage = { name = var.gcs_kms_key_name, ring = "${local.gcs_location}/keyRings/${var.gcs_kms_ring_name}", existing = var.gcs_use_existing_keyring } },

@@ -1,6 +1,14 @@
 output "machines" {
-  description = "The name, zone and address of each machine, by tier and number."
-  value       = { for key, it in google_compute_instance.this : key => { name = it.name, zone = it.zone, ip = it.network_interface[0].network_ip } }
+  description = "Each machine, by tier and number."
+  value = {
+    for key, it in google_compute_instance.this : key => {
+      name         = it.name
+      zone         = it.zone
+      ip           = it.network_interface[0].network_ip
+      secure_boot  = anytrue(it.shielded_instance_config[*].enable_secure_boot)
+      confidential = anytrue(it.confidential_instance_config[*].enable_confidential_compute)
+    }
+  }
 }
 
 output "service_accounts" {

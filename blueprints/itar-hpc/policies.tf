@@ -45,6 +45,35 @@ resource "google_access_context_manager_service_perimeter" "this" {
     restricted_services = local.restricted_services
     access_levels       = [google_access_context_manager_access_level.members.name]
 
+    # Logging in takes these two APIs. Those who enter get no other from outside.
+    dynamic "ingress_policies" {
+      for_each = length(var.iap_members) > 0 ? [var.iap_members] : []
+      content {
+        ingress_from {
+          identities = ingress_policies.value
+
+          sources {
+            access_level = "*"
+          }
+        }
+
+        ingress_to {
+          resources = ["projects/${data.google_project.this["workload"].number}"]
+
+          dynamic "operations" {
+            for_each = ["compute.googleapis.com", "oslogin.googleapis.com"]
+            content {
+              service_name = operations.value
+
+              method_selectors {
+                method = "*"
+              }
+            }
+          }
+        }
+      }
+    }
+
     vpc_accessible_services {
       enable_restriction = true
       allowed_services   = ["RESTRICTED-SERVICES"]

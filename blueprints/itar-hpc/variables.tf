@@ -12,6 +12,11 @@ variable "region" {
   description = "The region of the machines and their keys."
   type        = string
   default     = "us-central1"
+
+  validation {
+    condition     = startswith(var.region, "us-")
+    error_message = "The enclave must be in a US region."
+  }
 }
 
 variable "sa_prefix" {
@@ -97,7 +102,7 @@ variable "iap_name" {
 }
 
 variable "iap_members" {
-  description = "Who may enter."
+  description = "The users, groups and service accounts that may enter."
   type        = list(string)
 }
 

@@ -38,6 +38,11 @@ variable "gcs_location" {
   description = "The region of the buckets. The default is `region`."
   type        = string
   default     = null
+
+  validation {
+    condition     = can(regex("(?i)^us(-|$)", coalesce(var.gcs_location, "us")))
+    error_message = "The buckets must be in the US."
+  }
 }
 
 variable "input_bucket_name" {

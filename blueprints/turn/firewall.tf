@@ -21,7 +21,7 @@ resource "google_compute_firewall" "probes" {
   project       = var.project_id
   name          = "${local.name}-probes"
   network       = var.network
-  source_ranges = ["35.191.0.0/16"]
+  source_ranges = ["35.191.0.0/16", "130.211.0.0/22"]
   target_tags   = [local.name]
 
   allow {

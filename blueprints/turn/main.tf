@@ -1,7 +1,7 @@
 locals {
   name    = "${var.name}-${var.region}"
   account = var.service_account == "" ? one(google_service_account.relay[*].email) : var.service_account
-  zones   = length(var.zones) > 0 ? var.zones : slice(data.google_compute_zones.region.names, 0, 3)
+  zones   = length(var.zones) > 0 ? var.zones : chunklist(data.google_compute_zones.region.names, 3)[0]
   scales  = var.turn_pool_max_instance_count != null
   ports   = concat([3478], var.tls_secret == null ? [] : [5349])
   realm   = coalesce(var.realm, "broker.endpoints.${var.project_id}.cloud.goog")

@@ -15,8 +15,10 @@ output "member" {
 }
 
 output "gcp_service_account" {
-  description = "The Google account, when this module makes it."
-  value       = one(google_service_account.cluster_service_account)
+  description = "The Google account. Of an existing one, only its account_id, email, member and name."
+  value = var.direct ? null : concat(google_service_account.cluster_service_account[*], [
+    { account_id = split("@", local.existing)[0], email = local.email, member = local.grantee, name = local.full_name },
+  ])[0]
 }
 
 output "gcp_service_account_email" {

@@ -5,6 +5,16 @@ run "enclave" {
   }
 
   assert {
+    condition     = alltrue([for machine in module.enclave.machines : machine.secure_boot])
+    error_message = "A machine is not Shielded."
+  }
+
+  assert {
+    condition     = module.enclave.machines["db-1"].confidential && module.enclave.machines["dmz-1"].confidential
+    error_message = "The database or the DMZ is not Confidential."
+  }
+
+  assert {
     condition     = alltrue([for id in module.enclave.keys : startswith(id, "projects/${var.cmek_project_id}/")])
     error_message = "A key lies outside the key project."
   }

@@ -2,6 +2,7 @@
 
 mod backends;
 mod bad_input;
+mod blueprints;
 mod cloud_commands;
 mod commands;
 mod conformance;
