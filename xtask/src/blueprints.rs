@@ -21,7 +21,9 @@ pub fn test(names: &[OsString]) -> Result<()> {
         let source = repository().join("blueprints").join(name).join(".");
         run(Command::new("cp").arg("-R").arg(source).arg(&client.dir))?;
         let terraform = |arguments: &[&str]| {
-            stdout(client.exec_with(projects)?.args(["terraform", "-chdir=example"]).args(arguments))
+            stdout(
+                client.exec_with(projects)?.args(["terraform", "-chdir=example"]).args(arguments),
+            )
         };
         terraform(&["get"])?;
         // The code of a plan that is not empty is 2.

@@ -32,11 +32,26 @@ impl<'a> Client<'a> {
 
     /// The client's command line is still to be added.
     pub fn exec(&self) -> Result<Command> {
+        self.exec_with(&[])
+    }
+
+    pub fn exec_with(&self, flags: &[&str]) -> Result<Command> {
         let mut command = self.terrane()?;
-        command.args(["cloud", "exec", "-data=cloud", "-project=acme-app"]);
+        command.args(["cloud", "exec", "-data=cloud", "-project=acme-app"]).args(flags);
         command.args(["-trace=trace.jsonl", "--"]);
         Ok(command)
     }
+}
+
+/// What a command prints. If it fails, the error has all of that.
+pub fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output()?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let arguments: Vec<_> = command.get_args().collect();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    Err(format!("{arguments:?} failed:\n{said}").into())
 }
 
 /// Runs `check` on each case side by side, and prints the faults that it finds.

@@ -1,6 +1,7 @@
 //! Chores of the project that need tools which building and testing it do not.
 
 mod bench;
+mod blueprints;
 mod client;
 mod conformance;
 mod discovery;
@@ -20,6 +21,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "usage: cargo xtask COMMAND
 
   bench [NAME...]     measure a release build: peers, growth, google, check, quickstart, cloud
+  blueprints [NAME...]
+                      apply, re-plan and destroy the blueprints' examples with the official provider
   conformance [DIR...]
                       check the answers in the other checks' traces against Google's discovery documents
   gcloud [SECTION...] run parity/gcloud.txt with the real gcloud
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.as_slice() {
         [command, filters @ ..] if command == "parity" => parity::test(filters),
         [command, names @ ..] if command == "lifecycle" => lifecycle::test(names),
+        [command, names @ ..] if command == "blueprints" => blueprints::test(names),
         [command, names @ ..] if command == "gcloud" => gcloud::test(names),
         [command, names @ ..] if command == "quickstart" => quickstart::test(names),
         [command, folders @ ..] if command == "conformance" => conformance::test(folders),

@@ -12,6 +12,7 @@ pub fn test(filters: &[std::ffi::OsString]) -> Result<()> {
     if filters.is_empty() {
         crate::lifecycle::test(&[])?;
         crate::quickstart::test(&[])?;
+        crate::blueprints::test(&[])?;
         crate::gcloud::test(&[])?;
         crate::conformance::test(&[])?;
     }

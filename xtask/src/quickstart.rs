@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::client::{Client, check_each};
+use crate::client::{Client, check_each, stdout};
 use crate::lifecycle::{Exceptions, changes};
 use crate::tools::{Tools, build_terrane, conda, overrides, repository, run};
 
@@ -90,14 +90,4 @@ fn life(client: &Client, config: &Path) -> Result<Vec<String>> {
 
 fn is_of_quickstart(id: &str) -> bool {
     id.starts_with("quickstart") && id != "quickstart-project"
-}
-
-fn stdout(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output()?;
-    if output.status.success() {
-        return Ok(output.stdout);
-    }
-    let arguments: Vec<_> = command.get_args().collect();
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    Err(format!("{arguments:?} failed:\n{said}").into())
 }
