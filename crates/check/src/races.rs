@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terrane_address::{ConfigResource, Mode, ResourceInstance, Target};
+use terrane_address::{ConfigResource, Key, Mode, ModuleInstance, ResourceInstance, Target};
 use terrane_config::Config;
 use terrane_config::graph::Graph;
 use terrane_engine::Engine;
@@ -34,10 +34,16 @@ struct Search<'a> {
     graph: Graph,
     stager: Stager<'a>,
     run: &'a Run,
+    /// The instances of its module in which each block was applied.
+    modules: BTreeMap<ConfigResource, BTreeSet<ModuleInstance>>,
 }
 
 pub fn find(config: &Config, stager: Stager, stage: &Stage, run: &Run) -> Result<Vec<Finding>> {
-    let search = Search { config, graph: Graph::new(config)?, stager, run };
+    let mut modules = BTreeMap::<_, BTreeSet<_>>::new();
+    for instance in run.store.state().objects.keys().map(|address| &address.instance) {
+        modules.entry(instance.config_resource()).or_default().insert(instance.module.clone());
+    }
+    let search = Search { config, graph: Graph::new(config)?, stager, run, modules };
     let mut found = search.early_look_ups(stage);
     // Blocks of one type with the same suspects mostly fare alike, so the verdict on a race holds
     // for them all. An acquittal does not, since each may need something else of the same block.
@@ -158,6 +164,16 @@ impl Search<'_> {
         Ok(None)
     }
 
+    /// A target names one instance of a module, so a block may need several.
+    fn targets<'b>(&self, blocks: impl IntoIterator<Item = &'b ConfigResource>) -> Vec<Target> {
+        let in_each_module = |block: &ConfigResource| {
+            let resource = Some((block.resource.clone(), Key::None));
+            let modules = self.modules.get(block).into_iter().flatten().cloned();
+            modules.map(move |module| Target { module, resource: resource.clone() })
+        };
+        blocks.into_iter().flat_map(in_each_module).collect()
+    }
+
     /// Applies `first` and then `reader`, each with only what it depends on.
     fn trial(
         &self,
@@ -166,17 +182,14 @@ impl Search<'_> {
     ) -> Result<Option<(Stage, String, String)>> {
         let stage = (self.stager)(self.config)?;
         let engine = Engine::new(self.config, &stage.providers, stage.settings.clone())?;
-        let targets = |blocks: &mut dyn Iterator<Item = &ConfigResource>| -> Vec<Target> {
-            blocks.filter_map(|block| block.to_string().parse().ok()).collect()
-        };
-        let own = targets(&mut [reader].into_iter());
+        let own = self.targets([reader]);
         let mut run = Run::trial(
             &engine,
             &stage,
             self.run,
             match first.is_empty() {
                 true => own.clone(),
-                false => targets(&mut first.iter()),
+                false => self.targets(first),
             },
         )?;
         if !first.is_empty() {

@@ -33,6 +33,10 @@ pub fn assume(tx: &Tx, name: &str) -> Result<bool> {
     if tx.attempt(|| resource::insert(tx, kind, &project, &name, None, &body)).is_err() {
         resource::put(tx, kind, &name, None, body)?;
     }
+    // Whoever looks a secret up wants its value.
+    if kind.name == "Secret" {
+        services::add_placeholder_version(tx, &project, &name)?;
+    }
     Ok(true)
 }
 

@@ -32,6 +32,7 @@ use crate::store::{Tx, View};
 
 pub use locations::check_locations;
 use resource_manager::named;
+pub use secret_manager::add_placeholder_version;
 
 pub static APIS: &[&Api] = &[
     &access_context::API,

@@ -3,6 +3,8 @@
 mod secrets;
 mod versions;
 
+pub use versions::add_placeholder_version;
+
 use crate::kind::{Api, Lock, Paging};
 use crate::refusal::Refusal;
 

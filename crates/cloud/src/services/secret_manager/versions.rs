@@ -92,6 +92,21 @@ pub fn add(tx: &Tx, call: &Call) -> Result<Value> {
     Ok(VERSION.show(tx, resource::save(tx, draft)?)?)
 }
 
+/// The first version of a secret that is only assumed to exist.
+pub fn add_placeholder_version(tx: &Tx, project: &Project, secret: &str) -> Result<()> {
+    let data = BASE64_STANDARD.encode(format!("placeholder-{}", last_segment(secret)));
+    let body = json!({
+        "state": "ENABLED",
+        "replicationStatus": {"automatic": {}},
+        "payload": payload(tx, &json!({"data": data}))?,
+    });
+    let name = format!("{secret}/versions/1");
+    let mut draft =
+        Draft { kind: &VERSION, project, name: &name, owner: Some(secret), body, old: None };
+    (API.stamp)(tx, &mut draft);
+    resource::save(tx, draft).map(drop)
+}
+
 /// Versions are never deleted singly, so the number of the newest is their count. Numbering a
 /// version does not rely on the one before it, so this reads past the view.
 fn count(tx: &Tx, collection: &str) -> Result<i64> {

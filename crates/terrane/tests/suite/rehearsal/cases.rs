@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::sandbox::Sandbox;
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rehearsals");
-/// Every folder of a case gets this.
+/// Every folder of a case gets this, except those under `modules`.
 const BASE: &str = r#"
 provider "google" {
   project = "acme-app"
@@ -61,7 +61,9 @@ enum Words {
 fn write(sandbox: &Sandbox, files: &Files) {
     for (name, text) in files {
         sandbox.write(name, text);
-        sandbox.write(Path::new(name).with_file_name("base.tf").to_str().unwrap(), BASE);
+        if !name.starts_with("modules/") {
+            sandbox.write(Path::new(name).with_file_name("base.tf").to_str().unwrap(), BASE);
+        }
     }
 }
 
