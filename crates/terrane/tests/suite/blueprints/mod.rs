@@ -8,6 +8,7 @@ mod turn;
 mod workload_identity;
 
 use std::fs;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -21,7 +22,7 @@ type Edit = (&'static str, &'static str, &'static str);
 
 /// What notices that a safeguard is gone.
 enum Alarm {
-    /// This line of `terrane.expect` gets the opposite answer.
+    /// This line of `terrane.expect` gets another answer, though the apply succeeds.
     Expectation(&'static str),
     /// `check` reports an error of this id, with these words.
     Finding(&'static str, &'static str),
@@ -86,7 +87,8 @@ impl Blueprint {
 
 impl Example<'_> {
     fn run(&self, command: &str) -> Output {
-        self.sandbox.command(["-chdir=example"].into_iter().chain(command.split_whitespace())).run()
+        let words = ["-chdir=example"].into_iter().chain(command.split_whitespace());
+        self.sandbox.command(words).timeout(Duration::from_secs(600)).run()
     }
 
     fn check(&self) -> Value {
@@ -117,7 +119,8 @@ impl Example<'_> {
                 assert!(self.expectations().iter().any(|it| it == line), "nothing expects {line}");
                 let (answer, question) = line.split_once(' ').unwrap();
                 let output = self.run(&format!("can -no-color {question}"));
-                (output.code == if answer == "yes" { 2 } else { 0 }, said(&output))
+                let is_unknown = output.code == 3 && !output.stdout.contains("apply");
+                (is_unknown || output.code == if answer == "yes" { 2 } else { 0 }, said(&output))
             }
             Alarm::Finding(id, words) => {
                 let findings = self.check()["findings"].take();

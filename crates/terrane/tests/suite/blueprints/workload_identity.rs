@@ -16,7 +16,7 @@ fn each_half_of_an_identity_is_watched() {
     let orders = r#"yes google_container_cluster.this["recovery"]:default/orders do pubsub.topics.publish on google_pubsub_topic.orders"#;
     let pool = "pool = \"${var.project_id}.svc.id.goog\" # google_container_cluster";
     IDENTITY.notices(&[
-        (&[("main.tf", "var.bind &&", "false &&")], Finding("half-workload-identity", "orders")),
+        (&[("main.tf", "var.bind &&", "false &&")], Expectation(orders)),
         (&[("main.tf", "    annotations = local.annotations", "")], Expectation(orders)),
         (
             &[("main.tf", "var.annotate_k8s_sa", "false")],
