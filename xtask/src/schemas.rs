@@ -20,6 +20,7 @@ const APIS: &[(&str, &str, Option<&str>)] = &[
     ("compute", "compute.v1", Some("compute.beta")),
     ("container", "container.v1", Some("container.v1beta1")),
     ("dns", "dns.v1", Some("dns.v1beta2")),
+    ("gkehub", "gkehub.v1", Some("gkehub.v1beta")),
     ("iam", "iam.v1", None),
     ("iam.v2", "iam.v2", None),
     ("iamcredentials", "iamcredentials.v1", None),

@@ -20,6 +20,7 @@ const PROVIDER_ENDPOINTS: &[(&str, &[&str])] = &[
     ("compute.googleapis.com/compute/v1", &["COMPUTE"]),
     ("container.googleapis.com/v1", &["CONTAINER"]),
     ("dns.googleapis.com/dns/v1", &["DNS"]),
+    ("gkehub.googleapis.com/v1", &["GKE_HUB", "GKE_HUB2"]),
     ("iam.googleapis.com/v1", &["IAM", "IAM_BETA", "IAM_WORKFORCE_POOL"]),
     ("iam.googleapis.com/v2", &["IAM2"]),
     ("iamcredentials.googleapis.com/v1", &["IAM_CREDENTIALS"]),

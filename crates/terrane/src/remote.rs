@@ -26,6 +26,7 @@ const ENDPOINTS: &[(&str, &[&str])] = &[
     ("compute.googleapis.com/compute/v1/", &["compute"]),
     ("container.googleapis.com/v1/", &["container"]),
     ("dns.googleapis.com/dns/v1/", &["dns"]),
+    ("gkehub.googleapis.com/v1/", &["gke_hub", "gke_hub2"]),
     ("iam.googleapis.com/v1/", &["iam_beta", "iam"]),
     ("iam.googleapis.com/v2/", &["iam2"]),
     ("iamcredentials.googleapis.com/v1/", &["iam_credentials"]),

@@ -28,6 +28,8 @@ pub fn run(case: &Case, faults: &mut Vec<String>) -> Result<()> {
         let done = types(&plans, actions);
         let left = types(&plans, &["create"]).into_iter().filter(|name| !done.contains(name));
         let left = left.filter(|name| name.starts_with("google_") && !exempt.contains(name));
+        // Any change replaces a member.
+        let left = left.filter(|name| step == "replaced" || !name.ends_with("_iam_member"));
         faults.extend(left.map(|name| format!("no {name} is {step}")));
     }
     stack.destroy()

@@ -56,7 +56,7 @@ fn check_custom_role(view: &View, ancestry: &Ancestry, role: &str) -> Result<()>
 
 /// As with accounts, only a pool of the policy's own project is known not to exist.
 fn check_pool(view: &View, project: &Project, member: &str) -> Result<()> {
-    // A fleet's pool comes with an API that the cloud does not serve.
+    // It is not known when Google makes a fleet's older pool.
     let Some(pool) = pool_of(member).filter(|pool| !pool.id.ends_with(".hub.id.goog")) else {
         return Ok(());
     };

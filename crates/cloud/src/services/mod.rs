@@ -8,6 +8,7 @@ pub mod compute;
 pub mod container;
 mod deny_policies;
 mod dns;
+mod fleets;
 pub mod iam;
 mod iap;
 pub mod kms;
@@ -41,6 +42,7 @@ pub static APIS: &[&Api] = &[
     &compute::API,
     &container::API,
     &dns::API,
+    &fleets::API,
     &iam::API,
     &deny_policies::API,
     &iap::API,

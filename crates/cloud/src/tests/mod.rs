@@ -8,6 +8,7 @@ mod callers;
 mod clusters;
 mod dns;
 mod firewalls;
+mod fleets;
 mod grades;
 mod growth;
 mod hierarchy;

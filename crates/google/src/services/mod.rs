@@ -6,6 +6,7 @@ mod compute;
 mod container;
 mod deny_policy;
 mod dns;
+mod fleets;
 mod iap;
 mod identity;
 mod kms;
@@ -137,6 +138,11 @@ pub fn declaration(mode: Mode, type_name: &str) -> Option<Declaration> {
         (Mode::Managed, "compute_url_map") => balancing::url_map(Global),
         (Mode::Managed, "container_cluster") => container::cluster(),
         (Mode::Managed, "container_node_pool") => container::pool(),
+        (Mode::Managed, "gke_hub_feature") => fleets::feature(),
+        (Mode::Managed, "gke_hub_feature_membership") => fleets::feature_membership(),
+        (Mode::Managed, "gke_hub_membership") => fleets::membership(),
+        (Mode::Data, "gke_hub_feature") => fleets::feature().into_data(|_, it| Ok(it)),
+        (Mode::Data, "gke_hub_membership") => fleets::membership().into_data(|_, it| Ok(it)),
         (Mode::Managed, "dns_managed_zone") => dns::zone(),
         (Mode::Managed, "dns_policy") => dns::policy(),
         (Mode::Managed, "dns_record_set") => dns::record_set(),
@@ -311,6 +317,8 @@ fn iam_parent(name: &str) -> Option<&'static Parent> {
         "compute_region_disk" => &machines::REGION_DISK_POLICY,
         "access_context_manager_access_policy" => &access_context::ACCESS_POLICY_POLICY,
         "artifact_registry_repository" => &artifact_registry::REPOSITORY_POLICY,
+        "gke_hub_feature" => &fleets::FEATURE_POLICY,
+        "gke_hub_membership" => &fleets::MEMBERSHIP_POLICY,
         "iap_tunnel" => &iap::TUNNEL_POLICY,
         "iap_tunnel_instance" => &iap::INSTANCE_POLICY,
         "iap_web" => &iap::WEB_POLICY,

@@ -3,6 +3,7 @@
 mod access;
 mod balancing;
 mod clusters;
+mod coverage;
 mod data_services;
 mod dns;
 mod faults;

@@ -17,7 +17,7 @@ use crate::kind::{
 };
 use crate::refusal::{Refusal, Result};
 use crate::services::locations::Region;
-use crate::services::{self, iam, kubernetes};
+use crate::services::{self, fleets, iam, kubernetes};
 use crate::store::{self, Record, Tx, View};
 use crate::{labels, resource};
 
@@ -46,6 +46,9 @@ pub static CLUSTER: Kind = Kind {
         endpoints::index(cluster, index);
     },
     after_write,
+    before_delete: |tx, cluster| {
+        fleets::follow_cluster(tx, &cluster.name, &cluster.body, &Value::Null)
+    },
     render,
     ..kind("Cluster", "projects/*/locations/*/clusters")
 };
@@ -295,6 +298,7 @@ fn after_write(tx: &Tx, project: &Project, cluster: &Record, old: Option<&Value>
         if let Some(pool) = cluster.body["workloadIdentityConfig"]["workloadPool"].as_str() {
             create_identity_pool(tx, project, pool)?;
         }
+        fleets::follow_cluster(tx, &cluster.name, old.unwrap_or(&Value::Null), &cluster.body)?;
         firewalls::follow(tx, cluster)
     })?;
     if old.is_some_and(|old| old["locations"] != cluster.body["locations"]) {
@@ -309,7 +313,7 @@ fn after_write(tx: &Tx, project: &Project, cluster: &Record, old: Option<&Value>
 }
 
 /// The pool has no owner, since it outlives every cluster.
-fn create_identity_pool(tx: &Tx, project: &Project, id: &str) -> Result<()> {
+pub fn create_identity_pool(tx: &Tx, project: &Project, id: &str) -> Result<()> {
     let path = |project| format!("projects/{project}/locations/global/workloadIdentityPools/{id}");
     let name = iam::pools::POOL.api.full_name(&path(&project.id));
     if tx.peek(&name)?.is_none() {

@@ -17,6 +17,7 @@ mod versions;
 use serde_json::Value;
 
 pub use authority::ServerIdentity;
+pub use clusters::{CLUSTER, create_identity_pool};
 pub use endpoints::cluster_at;
 
 use super::compute;
@@ -42,7 +43,7 @@ pub static API: Api = Api {
 };
 
 static KINDS: &[&Kind] =
-    &[&clusters::CLUSTER, &operations::OPERATION, &pools::POOL, &versions::SERVER_CONFIG];
+    &[&CLUSTER, &operations::OPERATION, &pools::POOL, &versions::SERVER_CONFIG];
 
 /// What every kind of Kubernetes Engine starts from.
 const fn kind(name: &'static str, path: &'static str) -> Kind {

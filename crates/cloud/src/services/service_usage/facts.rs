@@ -12,6 +12,11 @@ const BILLED: &str = "artifactregistry cloudbuild compute container containerreg
 
 /// All that are enabled with a service.
 const DEPENDENCIES: &[(&str, &str)] = &[
+    (
+        "anthos anthosconfigmanagement anthospolicycontroller mesh multiclusteringress \
+         multiclusterservicediscovery",
+        "gkehub",
+    ),
     ("cloudbuild", "artifactregistry containerregistry pubsub"),
     ("cloudfunctions", "pubsub source"),
     ("composer", "artifactregistry compute container iam iamcredentials oslogin pubsub"),
