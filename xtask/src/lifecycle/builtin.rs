@@ -29,7 +29,9 @@ pub fn run(case: &Case, faults: &mut Vec<String>) -> Result<()> {
     let loading = Stack::new(case, Tool::Builtin, "builtin-given")?;
     fs::copy(official.join("state-1.json"), loading.state())?;
     let given = format!("-given={}", official.join("state-1.json").display());
-    loading.expect_empty("the plan after -given", &[&given], faults)?;
+    let targets = case.exceptions.given_targets(&kept(&official, "state-1")?);
+    let flags: Vec<_> = targets.iter().chain([&given]).map(String::as_str).collect();
+    loading.expect_empty("the plan after -given", &flags, faults)?;
     stack.keep("plan-import", &taking_over.import(&kept(&official, "state-1")?)?)?;
     compare("plan-import", faults)?;
 

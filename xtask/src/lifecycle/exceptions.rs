@@ -16,6 +16,7 @@ pub struct Exceptions {
     pub never_updated: Vec<String>,
     pub never_replaced: Vec<String>,
     pub differs: BTreeMap<String, String>,
+    not_given: BTreeMap<String, String>,
     pub official_only: bool,
 }
 
@@ -33,6 +34,14 @@ impl Exceptions {
                 let id = self.import_id(&it.address, it.type_name, it.object)?;
                 Some(json!({"to": it.address, "id": id.replace("${", "$${")}))
             })
+            .collect()
+    }
+
+    /// The flags that keep a plan of `state` from what a load cannot bring into a cloud.
+    pub fn given_targets(&self, state: &Value) -> Vec<String> {
+        super::compare::instances(state)
+            .filter(|it| !self.not_given.is_empty() && !self.not_given.contains_key(&it.address))
+            .map(|it| format!("-target={}", it.address))
             .collect()
     }
 

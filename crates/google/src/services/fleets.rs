@@ -124,10 +124,10 @@ fn enable(rest: &Rest, context: &Context, feature: &Value) -> Result<Value> {
 
 fn disable(rest: &Rest, context: &Context, feature: &Value) -> Result<()> {
     let url = rest.url(feature)?;
-    // Google keeps this feature on while it allows any role.
+    // Every fleet must have this feature, so it is only reset.
     if feature.text("name") == "rbacrolebindingactuation" {
         let body = json!({"spec": {"rbacrolebindingactuation": {"allowedCustomRoles": []}}});
-        patch(context, &url, "spec.rbacrolebindingactuation.allowedCustomRoles", &body)?;
+        return patch(context, &url, "spec.rbacrolebindingactuation.allowedCustomRoles", &body);
     }
     HUB.finish(&context.client, context.client.delete(&url)?)
 }

@@ -95,6 +95,7 @@ pub fn target_instance() -> Declaration {
         Rest::at(&COMPUTE, Pattern("projects/{project}/zones/{zone}/targetInstances/{name}"));
     group(rest).fields([
         link("instance", INSTANCE),
+        field("zone").output().replaces().compare_as(bare_name),
         field("nat_policy").default_to("NO_NAT").one_of(&["NO_NAT"]),
     ])
 }
