@@ -269,8 +269,10 @@ fn assume(cloud: &Cloud, found: &Diagnostics, assumptions: &mut Vec<Assumption>)
         let is_meant = |name: &str| {
             let mut ends = name.rmatch_indices('/').map(|(slash, _)| &name[slash + 1..]);
             let (id, within) = (ends.next().unwrap_or_default(), ends.next().unwrap_or(name));
+            // GKE names a network by its kind and its id alone.
+            let kind = within.split('/').next().unwrap_or_default().trim_end_matches('s');
             words.contains(within)
-                || words.contains(&format!("\"{id}\" does not exist"))
+                || words.to_lowercase().contains(&format!(" {kind} \"{id}\""))
                 || id.contains('.') && words.contains(id)
                 || is_not_found && (absent.len() == 1 || name.contains("/b/"))
         };

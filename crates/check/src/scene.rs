@@ -1,6 +1,6 @@
 //! The cloud after an apply, joined to the addresses and lines that made it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value as Json;
 use terrane_access::{Estate, Object};
@@ -10,6 +10,7 @@ use terrane_config::Config;
 use terrane_hcl::{Diagnostic, Span};
 use terrane_state::{Attributes, State};
 
+use crate::json::{member_of, text};
 use crate::report::Unchecked;
 use crate::{Location, Place, Result, store_failure};
 
@@ -54,24 +55,23 @@ impl<'a> Scene<'a> {
         unchecked: &[Unchecked],
     ) -> Result<Self> {
         let (mut origins, mut made) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-        let mut estate =
-            Estate::new(cloud.objects().map_err(store_failure)?.into_iter().map(|mut it| {
-                // The API lists a group's members by a method, and not in its body.
-                if it.kind == "compute.googleapis.com/InstanceGroup" {
-                    it.body["instances"] =
-                        it.elements.keys().filter_map(|it| it.strip_prefix("instances ")).collect();
-                }
-                if let Some(origin) = &it.origin {
-                    made.entry(origin.clone())
-                        .or_default()
-                        .push((it.kind.clone(), it.name.clone()));
-                }
-                origins.insert(
-                    it.name.clone(),
-                    Origins { object: it.origin, changed_by: it.changed_by, elements: it.elements },
-                );
-                (it.kind, Object { name: it.name, body: it.body })
-            }));
+        let mut objects = cloud.objects().map_err(store_failure)?;
+        open_private_clusters_subnetworks(config, &mut objects);
+        let mut estate = Estate::new(objects.into_iter().map(|mut it| {
+            // The API lists a group's members by a method, and not in its body.
+            if it.kind == "compute.googleapis.com/InstanceGroup" {
+                it.body["instances"] =
+                    it.elements.keys().filter_map(|it| it.strip_prefix("instances ")).collect();
+            }
+            if let Some(origin) = &it.origin {
+                made.entry(origin.clone()).or_default().push((it.kind.clone(), it.name.clone()));
+            }
+            origins.insert(
+                it.name.clone(),
+                Origins { object: it.origin, changed_by: it.changed_by, elements: it.elements },
+            );
+            (it.kind, Object { name: it.name, body: it.body })
+        }));
         let assumed = origins.iter().filter(|(_, it)| it.object.as_deref() == Some(ASSUMED));
         estate.assumed = assumed.map(|(name, _)| name.clone()).collect();
         let resources =
@@ -144,6 +144,29 @@ impl<'a> Scene<'a> {
         match instance_of(address) {
             Some(instance) => place_in(self.config, &instance.config_resource(), address.into()),
             None => Place { address: address.into(), location: None },
+        }
+    }
+}
+
+/// GKE turns Private Google Access on for a private cluster's subnetwork in its own project. That
+/// lasts unless the subnetwork's block says otherwise.
+fn open_private_clusters_subnetworks(config: &Config, objects: &mut [terrane_cloud::Object]) {
+    let clusters = objects.iter().filter(|it| it.kind == "container.googleapis.com/Cluster");
+    let used = clusters.filter_map(|it| {
+        let network = &it.body["networkConfig"];
+        let subnetwork = format!("//compute.googleapis.com/{}", text(&network["subnetwork"]));
+        let is_own = member_of(&subnetwork, "projects") == member_of(&it.name, "projects");
+        (is_own && network["defaultEnablePrivateNodes"] == true).then_some(subnetwork)
+    });
+    let used: HashSet<_> = used.collect();
+    let says_otherwise = |origin: &str| {
+        let block = instance_of(origin)?.config_resource();
+        let body = config.module_at(&block.module)?.resources.get(&block.resource)?.body.items();
+        Some(body.attributes.iter().any(|it| &*it.name == "private_ip_google_access"))
+    };
+    for subnetwork in objects.iter_mut().filter(|it| used.contains(&it.name)) {
+        if subnetwork.origin.as_deref().and_then(says_otherwise) != Some(true) {
+            subnetwork.body["privateIpGoogleAccess"] = true.into();
         }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::kind::{Kind, collection_of, last_segment, relative, stable_hash};
 use crate::refusal::Result;
 use crate::services::{self, APIS};
-use crate::store::Tx;
+use crate::store::{Record, Tx};
 use crate::{resource, router};
 
 /// The origin of an assumed object. It gives way to a request that creates the same name.
@@ -57,22 +57,41 @@ fn least_body(tx: &Tx, kind: &Kind, name: &str, project: &str) -> Result<Value> 
     Ok(match kind.name {
         "Network" => json!({"name": id, "autoCreateSubnetworks": false}),
         "Subnetwork" => {
-            let network = format!("projects/{project}/global/networks/assumed-for-subnetworks");
-            assume(tx, &kind.api.full_name(&network))?;
+            let network = network_for(tx, kind, project, id)?;
             // A block that configurations seldom use, so that nothing overlaps it by chance.
             let [high, low, ..] = stable_hash(name).to_le_bytes();
             let range = format!("240.{high}.{}.0/20", low & 0xf0);
             json!({"name": id, "network": network, "ipCidrRange": range})
         }
+        "Router" => json!({"name": id, "network": network_for(tx, kind, project, id)?}),
         "CryptoKey" => json!({"purpose": "ENCRYPT_DECRYPT"}),
         "Secret" => json!({"replication": {"automatic": {}}}),
         _ => json!({"name": id}),
     })
 }
 
+/// The network of an assumed subnetwork or router: an assumed one of its project, since the two are
+/// mostly named together.
+fn network_for(tx: &Tx, kind: &Kind, project: &str, id: &str) -> Result<String> {
+    const SPARE: &str = "assumed-for-subnetworks";
+    let networks = kind.api.full_name(&format!("projects/{project}/global/networks"));
+    let assumed = tx.unrecorded(|| tx.members(&networks))?.into_iter().filter(is_assumed);
+    let likeliest = assumed
+        .map(|it| it.name)
+        .min_by_key(|name| (last_segment(name) == SPARE, !id.starts_with(last_segment(name))));
+    let name = likeliest.unwrap_or(format!("{networks}/{SPARE}"));
+    assume(tx, &name)?;
+    Ok(relative(&name).to_owned())
+}
+
+/// Such an object is taken to hold whatever is asked of it: a range, a connection or a grant.
+pub fn is_assumed(record: &Record) -> bool {
+    record.origin.as_deref() == Some(ASSUMED)
+}
+
 /// Removes an assumed object that is in the way of a real one.
 pub fn give_way(tx: &Tx, name: &str) -> Result<()> {
-    if tx.peek(name)?.is_some_and(|record| record.origin.as_deref() == Some(ASSUMED)) {
+    if tx.peek(name)?.is_some_and(|record| is_assumed(&record)) {
         tx.owned(name)?.iter().try_for_each(|(owned, _)| tx.delete(owned))?;
         tx.delete(name)?;
     }

@@ -15,7 +15,7 @@ mod trace;
 
 pub use addresses::Addresses;
 pub use rules::{Action, Rule};
-pub use topology::{Interface, Network, Topology};
+pub use topology::{Interface, Network, Topology, manager_of};
 pub use trace::{End, Side, Trace};
 
 pub const IAP_RANGE: &str = "35.235.240.0/20";

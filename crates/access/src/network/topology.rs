@@ -239,11 +239,8 @@ fn memberships(estate: &Estate) -> Vec<(&Object, &Object)> {
             texts(&group.body["instances"]).filter_map(|link| Some((group, estate.linked(link)?))),
         );
     }
-    let managed = estate.all("compute.googleapis.com/Instance").filter_map(|instance| {
-        let creator =
-            items(&instance.body["metadata"]["items"]).iter().find(|it| it["key"] == "created-by");
-        Some((estate.linked(text(&creator?["value"]))?, instance))
-    });
+    let instances = estate.all("compute.googleapis.com/Instance");
+    let managed = instances.filter_map(|it| Some((manager_of(estate, it)?, it)));
     // A manager stands for the instances that it has yet to make.
     let managers = estate.all("compute.googleapis.com/InstanceGroupManager").map(|it| (it, it));
     for (manager, instance) in managed.chain(managers) {
@@ -252,6 +249,12 @@ fn memberships(estate: &Estate) -> Vec<(&Object, &Object)> {
         pairs.extend(groups.filter_map(|link| Some((estate.linked(link)?, instance))));
     }
     pairs
+}
+
+pub fn manager_of<'a>(estate: &'a Estate, instance: &Object) -> Option<&'a Object> {
+    let creator =
+        items(&instance.body["metadata"]["items"]).iter().find(|it| it["key"] == "created-by");
+    estate.linked(text(&creator?["value"]))
 }
 
 pub(super) fn region_of(object: &Object) -> &str {

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use terrane_access::network::{Action, Addresses, End, IAP_RANGE, Interface, Port, Topology};
+use terrane_access::network::{
+    Action, Addresses, End, IAP_RANGE, Interface, Port, Topology, manager_of,
+};
 use terrane_access::{Verdict, grants};
 
 use super::signature;
@@ -22,7 +24,9 @@ pub fn declared<'t, 'a>(
 ) -> BTreeMap<Place, Vec<&'t Interface<'a>>> {
     let mut all = BTreeMap::<_, Vec<&Interface>>::new();
     for interface in &topology.interfaces {
-        if let Some(place) = scene.declared(&interface.machine.name, None) {
+        // An autoscaler or a resize may have been what made a group's machine.
+        let maker = manager_of(&scene.estate, interface.machine).unwrap_or(interface.machine);
+        if let Some(place) = scene.declared(&maker.name, None) {
             let own = all.entry(place).or_default();
             if own.iter().all(|it| signature(it) != signature(interface)) {
                 own.push(interface);

@@ -8,7 +8,7 @@ use crate::services::kms::{self, KEY, VERSION};
 use crate::services::locations::Region;
 use crate::services::{self, agents};
 use crate::store::{Record, View};
-use crate::{links, router};
+use crate::{assumptions, links, router};
 
 const ENCRYPT: &str = "cloudkms.cryptoKeyVersions.useToEncrypt";
 const DECRYPT: &str = "cloudkms.cryptoKeyVersions.useToDecrypt";
@@ -87,6 +87,9 @@ pub fn require_working(
     let Some(found) = view.find(name)? else {
         return Err(denied(service, ENCRYPT, relative(name), "The key does not exist."));
     };
+    if assumptions::is_assumed(&found) {
+        return Ok(());
+    }
     for permission in [ENCRYPT, DECRYPT] {
         if !callers::may(view, &format!("serviceAccount:{agent}"), permission, name)? {
             let advice = format!("Grant roles/cloudkms.cryptoKeyEncrypterDecrypter to {agent}.");

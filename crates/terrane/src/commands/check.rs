@@ -32,7 +32,7 @@ pub const CHECK: Command = Command {
         ],
         VARIABLE_FLAGS,
     ],
-    output: Output::Document,
+    output: Output::Data,
     run: check,
 };
 
@@ -41,7 +41,7 @@ pub const CAN: Command = Command {
     operands: "QUESTION",
     summary: "Answer FROM reach TO PORT[/udp], WHO do PERMISSION on RESOURCE, or NODES pull REPOSITORY.",
     flags: &[&[JSON, INPUT_FLAG], VARIABLE_FLAGS],
-    output: Output::Document,
+    output: Output::Data,
     run: can,
 };
 

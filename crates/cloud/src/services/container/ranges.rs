@@ -6,6 +6,7 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
 use super::{networks, require};
+use crate::assumptions::is_assumed;
 use crate::kind::{Draft, items, last_segment, push, relative, stable_hash, text};
 use crate::refusal::{Refusal, Result};
 use crate::resource;
@@ -28,7 +29,9 @@ const BLOCKS: [Ipv4Net; 3] = [
 pub fn find(view: &View, subnetwork: &Record, purpose: &str, name: &str) -> Result<String> {
     view.has_element(&subnetwork.name, &format!("{SECONDARY} {name}"))?;
     let range = items(&subnetwork.body[SECONDARY]).iter().find(|range| range["rangeName"] == name);
-    range.map(|range| text(&range["ipCidrRange"]).to_owned()).ok_or_else(|| {
+    let invented =
+        || is_assumed(subnetwork).then(|| format!("241.{}.0.0/16", stable_hash(name) as u8));
+    range.map(|range| text(&range["ipCidrRange"]).to_owned()).or_else(invented).ok_or_else(|| {
         Refusal::invalid(format!(
             "{purpose} secondary range \"{name}\" not found in network \"{}\", subnetwork \"{}\".",
             text(&subnetwork.body["network"]),

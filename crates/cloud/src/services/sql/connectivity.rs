@@ -6,6 +6,7 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use super::invalid;
+use crate::assumptions::is_assumed;
 use crate::guards::org_policy;
 use crate::kind::{Draft, items, last_segment, or_default, stable_hash, text, unset};
 use crate::links;
@@ -63,6 +64,10 @@ fn private_address(view: &View, instance: &mut Draft, given: &Value, had: &str) 
         Some(address) => Ok(address),
         // The connection of a loaded instance may be in another state file.
         None if !had.is_empty() => Ok(had.to_owned()),
+        None if is_assumed(&network) => {
+            let [high, low, ..] = stable_hash(instance.name).to_le_bytes();
+            Ok(format!("242.{high}.{low}.3"))
+        }
         None => invalid(format!(
             "Incorrect Service Networking config for instance: {}:{}:NETWORK_NOT_PEERED. \
              The network has no private services connection.",
