@@ -56,7 +56,8 @@ impl Ancestry {
             // The object gives the name behind an alias, and the holder of what has no project.
             let found = world.object(&name);
             if let Some(found) = &found {
-                let number = found.body["projectNumber"].as_str();
+                let number =
+                    found.body["projectNumber"].as_str().filter(|_| !world.is_assumed(&found.name));
                 holder = (container(split(&found.name).1).map(str::to_owned))
                     .or(number.map(|number| format!("projects/{number}")))
                     .or(found.body["parent"].as_str().map(str::to_owned))

@@ -100,6 +100,10 @@ impl Crossing<'_> {
         if !is_restricted || from_inside == to_inside {
             return None;
         }
+        let Ancestry { names, project, .. } = &self.target.ancestry;
+        if project.is_none() && names.iter().any(|it| self.target.world.is_assumed(it)) {
+            return Some(step(Verdict::Unknown, format!("the resource may lie outside {name}")));
+        }
         if let Some(bridge) = bridge {
             let why = format!("the bridge {} crosses {name}", text(&bridge.body["name"]));
             return Some(Step::new(Verdict::Yes, why).by(&bridge.name, None));

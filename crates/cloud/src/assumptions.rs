@@ -4,12 +4,15 @@ use serde_json::{Value, json};
 
 use crate::kind::{Kind, collection_of, last_segment, relative, stable_hash};
 use crate::refusal::Result;
+use crate::services::compute::subnetworks::SUBNETWORK;
 use crate::services::{self, APIS};
 use crate::store::{Record, Tx};
 use crate::{resource, router};
 
 /// The origin of an assumed object. It gives way to a request that creates the same name.
 pub const ASSUMED: &str = "assumed";
+/// Holds assumed subnetworks and routers while no other network of their project is assumed.
+const SPARE_NETWORK: &str = "assumed-for-subnetworks";
 
 /// Makes the least object that can have this full name, with what must hold it. `tx` must be a
 /// load with the origin [`ASSUMED`]. Tells whether anything was made.
@@ -18,6 +21,8 @@ pub fn assume(tx: &Tx, name: &str) -> Result<bool> {
     let Some(kind) = kind_of(&name) else { return Ok(false) };
     let project = match relative(&name).split('/').collect::<Vec<_>>()[..] {
         ["projects", id, ..] => tx.by_itself(|tx| services::spring(tx, "projects", id))?,
+        // A bucket's name does not tell its project.
+        ["b", ..] => tx.by_itself(|tx| services::spring(tx, "projects", "assumed-for-buckets"))?,
         _ => None,
     };
     let project = project.unwrap_or_default();
@@ -36,6 +41,9 @@ pub fn assume(tx: &Tx, name: &str) -> Result<bool> {
     // Whoever looks a secret up wants its value.
     if kind.name == "Secret" {
         services::add_placeholder_version(tx, &project, &name)?;
+    }
+    if kind.name == "Network" && last_segment(&name) != SPARE_NETWORK {
+        adopt_subnetworks(tx, kind, &name)?;
     }
     Ok(true)
 }
@@ -64,6 +72,9 @@ fn least_body(tx: &Tx, kind: &Kind, name: &str, project: &str) -> Result<Value> 
             json!({"name": id, "network": network, "ipCidrRange": range})
         }
         "Router" => json!({"name": id, "network": network_for(tx, kind, project, id)?}),
+        "Bucket" => {
+            json!({"name": id, "iamConfiguration": {"uniformBucketLevelAccess": {"enabled": true}}})
+        }
         "CryptoKey" => json!({"purpose": "ENCRYPT_DECRYPT"}),
         "Secret" => json!({"replication": {"automatic": {}}}),
         _ => json!({"name": id}),
@@ -73,15 +84,24 @@ fn least_body(tx: &Tx, kind: &Kind, name: &str, project: &str) -> Result<Value> 
 /// The network of an assumed subnetwork or router: an assumed one of its project, since the two are
 /// mostly named together.
 fn network_for(tx: &Tx, kind: &Kind, project: &str, id: &str) -> Result<String> {
-    const SPARE: &str = "assumed-for-subnetworks";
     let networks = kind.api.full_name(&format!("projects/{project}/global/networks"));
     let assumed = tx.unrecorded(|| tx.members(&networks))?.into_iter().filter(is_assumed);
-    let likeliest = assumed
-        .map(|it| it.name)
-        .min_by_key(|name| (last_segment(name) == SPARE, !id.starts_with(last_segment(name))));
-    let name = likeliest.unwrap_or(format!("{networks}/{SPARE}"));
+    let likeliest = assumed.map(|it| it.name).min_by_key(|name| {
+        (last_segment(name) == SPARE_NETWORK, !id.starts_with(last_segment(name)))
+    });
+    let name = likeliest.unwrap_or(format!("{networks}/{SPARE_NETWORK}"));
     assume(tx, &name)?;
     Ok(relative(&name).to_owned())
+}
+
+/// Moves the subnetworks that were assumed before their network into it.
+fn adopt_subnetworks(tx: &Tx, kind: &Kind, network: &str) -> Result<()> {
+    let spare = format!("{}/{SPARE_NETWORK}", collection_of(network));
+    for mut it in tx.referring(&spare, &SUBNETWORK.full_name())?.into_iter().filter(is_assumed) {
+        it.body["network"] = kind.api.link(network).into();
+        resource::put(tx, &SUBNETWORK, &it.name, None, it.body)?;
+    }
+    Ok(())
 }
 
 /// Such an object is taken to hold whatever is asked of it: a range, a connection or a grant.
