@@ -108,7 +108,7 @@ impl App {
         let providers = required.iter().filter_map(|(source, constraints)| {
             let real = real(source);
             let Some(rehearsal) = rehearsal.filter(|_| !source.is_builtin()) else {
-                return Some((source.clone(), real?));
+                return real.map(|real| (source.clone(), real));
             };
             let is_embedded = is_google(source) && self.is_builtin();
             let knows_more = is_embedded && Pin::of(source, constraints).knows_more;

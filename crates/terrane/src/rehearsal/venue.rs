@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -84,7 +84,7 @@ impl Transport for Embedded {
 pub fn confinement(
     venue: &Venue,
     caller: Option<String>,
-) -> io::Result<Arc<dyn Fn(&mut Command) + Send + Sync>> {
+) -> io::Result<terrane_plugin::Confine> {
     let options = terrane_serve::Options { caller, ..Default::default() };
     let server = Server::start(venue.cloud()?.clone(), options)?;
     Ok(Arc::new(move |plugin| {

@@ -194,7 +194,7 @@ fn custom(series: &str, parts: &[&str]) -> Option<(u32, u32)> {
     let cpus = match cpus {
         "micro" | "small" | "medium" if series == "e2" => 2,
         "1" if series == "n1" => 1,
-        _ => cpus.parse().ok().filter(|n: &u32| n % 2 == 0 || series == "n4a")?,
+        _ => cpus.parse().ok().filter(|n: &u32| n.is_multiple_of(2) || series == "n4a")?,
     };
     let fits = (1..=*most_cpus).contains(&cpus)
         && memory >= cpus * least
