@@ -306,12 +306,7 @@ pub fn drop_beta(fields: &[Field], body: &mut Value, path: &str) -> Result<()> {
 type Visit<'a> = &'a mut dyn FnMut(&[Field], &mut Value, &str) -> Result<()>;
 
 /// Visits the objects that a value is or holds.
-fn each_object(
-    of: Type,
-    value: &mut Value,
-    path: &str,
-    visit: Visit,
-) -> Result<()> {
+fn each_object(of: Type, value: &mut Value, path: &str, visit: Visit) -> Result<()> {
     match (of, value) {
         (Type::List(of, _), Value::Array(list)) if of.fields().is_some() => {
             (list.iter_mut().enumerate())

@@ -57,6 +57,8 @@ pub type Providers = BTreeMap<ProviderSource, Arc<dyn Provider>>;
 pub struct Settings {
     /// The most provider calls and provisioners under way at once.
     pub parallelism: usize,
+    /// An apply does one thing at a time, so that its order is always the same.
+    pub applies_in_turn: bool,
     pub workspace: String,
     /// `path.cwd`: where the user was before any `-chdir`.
     pub original_dir: PathBuf,

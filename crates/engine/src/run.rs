@@ -93,9 +93,10 @@ impl<'a> Run<'a> {
             None => start(step),
             Some(extra) => self.close_ephemeral(closing[extra].0).map(|()| Vec::new()),
         };
+        let in_turn = settings.applies_in_turn && matches!(self.clock, Clock::Apply(_));
         Walk {
             needs: &needs.iter().copied().chain(closing_needs).collect::<Vec<_>>(),
-            parallelism: settings.parallelism,
+            parallelism: if in_turn { 1 } else { settings.parallelism },
             stop: &settings.stop,
             start: &|step| self.guard(|| start(step)),
             work: &|job| self.guard(|| work(job)),

@@ -77,6 +77,7 @@ impl App {
             .parsed::<std::num::NonZero<usize>>("parallelism", "a positive whole number")?;
         Ok(Settings {
             parallelism: parallelism.map_or(DEFAULT_PARALLELISM, usize::from),
+            applies_in_turn: false,
             workspace,
             original_dir: self.original_dir.clone(),
             rehearsal: self.is_rehearsal(),

@@ -62,9 +62,9 @@ pub fn open(path: &Path) -> Result<Connection> {
         .map_err(blame_file)?;
     // In WAL mode a commit has reached the operating system when it returns, so it outlives the
     // process without a flush to disk.
-    (connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"))
-        .and_then(|()| prepare(&mut connection))
-        .map_err(explain)?;
+    let modes =
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;";
+    (connection.execute_batch(modes)).and_then(|()| prepare(&mut connection)).map_err(explain)?;
     Ok(connection)
 }
 
@@ -84,7 +84,7 @@ fn create_private(path: &Path) -> std::io::Result<()> {
 
 fn prepare(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.set_prepared_statement_cache_capacity(64);
-    connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;")?;
+    connection.execute_batch("PRAGMA temp_store = MEMORY")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     if transaction.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))? == 0 {
         transaction.execute_batch(SCHEMA)?;

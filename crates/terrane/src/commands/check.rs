@@ -131,7 +131,7 @@ fn stage(app: &App, config: &Config, state: &State) -> Result<Stage> {
     rehearsal.load(state, "")?;
     let cloud =
         rehearsal.venue.cloud().map_err(|error| file_error("open the cloud", "memory", error))?;
-    // One request at a time, so that the same configuration always gives the same findings.
-    let settings = terrane_engine::Settings { parallelism: 1, ..app.settings()? };
+    // One change at a time, so that the same configuration always gives the same findings.
+    let settings = terrane_engine::Settings { applies_in_turn: true, ..app.settings()? };
     Ok(Stage { cloud: cloud.clone(), providers, settings, state: state.clone() })
 }

@@ -81,10 +81,7 @@ impl Transport for Embedded {
 }
 
 /// What confines a plugin to the cloud: a server of its own on loopback, for as long as it runs.
-pub fn confinement(
-    venue: &Venue,
-    caller: Option<String>,
-) -> io::Result<terrane_plugin::Confine> {
+pub fn confinement(venue: &Venue, caller: Option<String>) -> io::Result<terrane_plugin::Confine> {
     let options = terrane_serve::Options { caller, ..Default::default() };
     let server = Server::start(venue.cloud()?.clone(), options)?;
     Ok(Arc::new(move |plugin| {
