@@ -5,6 +5,7 @@ mod blueprints;
 mod client;
 mod conformance;
 mod discovery;
+mod faults;
 mod gcloud;
 mod install_check;
 mod lifecycle;
@@ -25,6 +26,8 @@ const USAGE: &str = "usage: cargo xtask COMMAND
                       apply, re-plan and destroy the blueprints' examples with the official provider
   conformance [DIR...]
                       check the answers in the other checks' traces against Google's discovery documents
+  faults [RUNS] [FIRST_SEED]
+                      apply and destroy under seeded faults, and check that nothing is lost
   gcloud [SECTION...] run parity/gcloud.txt with the real gcloud
   install-check       install from a git URL and from the packages, and rehearse with each binary
   lifecycle [NAME...] [official|builtin]
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         [command, filters @ ..] if command == "parity" => parity::test(filters),
         [command, names @ ..] if command == "lifecycle" => lifecycle::test(names),
         [command, names @ ..] if command == "blueprints" => blueprints::test(names),
+        [command, numbers @ ..] if command == "faults" => faults::test(numbers),
         [command, names @ ..] if command == "gcloud" => gcloud::test(names),
         [command, names @ ..] if command == "quickstart" => quickstart::test(names),
         [command, folders @ ..] if command == "conformance" => conformance::test(folders),

@@ -15,6 +15,7 @@ pub fn test(filters: &[std::ffi::OsString]) -> Result<()> {
         crate::blueprints::test(&[])?;
         crate::gcloud::test(&[])?;
         crate::conformance::test(&[])?;
+        crate::faults::test_each_kind()?;
     }
     Ok(())
 }

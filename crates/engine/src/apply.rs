@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use terrane_address::{ConfigResource, Name, ObjectAddress, ProviderConfig};
+use terrane_address::{ConfigResource, ObjectAddress, ProviderConfig};
 use terrane_config::graph::{NodeId, Part};
 use terrane_eval::Clock;
 use terrane_hcl::{Diagnostic, Diagnostics};
@@ -80,7 +80,7 @@ fn carry_out(run: &Run<'_>, plan: &Plan, store: &Store) -> Outcome {
         store,
         changes: plan.changes.iter().map(|change| (&change.address, change)).collect(),
         deposed: replaced
-            .map(|change| (&change.address, free_deposed_address(plan, &change.address)))
+            .map(|change| (&change.address, plan.prior_state.free_deposed_address(&change.address)))
             .collect(),
         drivers: Mutex::default(),
     };
@@ -105,18 +105,6 @@ fn carry_out(run: &Run<'_>, plan: &Plan, store: &Store) -> Outcome {
     let checks =
         if plan.goal == Goal::Destroy { plan.checks.clone() } else { run.checks.results(engine) };
     Ok(store.finish(outputs, checks)?)
-}
-
-fn free_deposed_address(plan: &Plan, current: &ObjectAddress) -> ObjectAddress {
-    loop {
-        let address = ObjectAddress {
-            deposed: Some(Name::from(format!("{:08x}", fastrand::u32(..)))),
-            ..current.clone()
-        };
-        if !plan.prior_state.objects.contains_key(&address) {
-            return address;
-        }
-    }
 }
 
 impl<'a> Applier<'a> {

@@ -170,7 +170,7 @@ impl Bound {
 
     /// Turns a provider's problems into diagnostics on this block's lines.
     pub fn pin(&self, problems: Vec<Problem>, address: &dyn Display) -> Diagnostics {
-        let pin = |Problem { severity, summary, detail, path }| {
+        let pin = |Problem { severity, summary, detail, path, .. }| {
             let span = self.locate(path.as_ref().map_or(&[], terrane_value::Path::steps));
             Diagnostic::new(severity, summary, detail).at(span).with_address(address)
         };

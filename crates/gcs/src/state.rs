@@ -4,6 +4,7 @@
 //! Terraform writes the state unconditionally. Here each write also names the generation that it
 //! replaces, so that nothing is overwritten unseen even without the lock.
 
+use std::io::ErrorKind::ResourceBusy;
 use std::{fmt, io};
 
 use aws_lc_rs::digest::{Digest, SHA256, digest};
@@ -56,9 +57,23 @@ impl StateObject {
         self.bucket.objects.download(&self.lock_name, &Encryption::default())
     }
 
+    /// A new holder may have read the state already, and would write over ours.
+    fn check_lock(&self) -> io::Result<()> {
+        match self.lock {
+            Some(lock) if self.bucket.objects.generation(&self.lock_name)? != lock => {
+                Err(io::Error::new(ResourceBusy, "someone has removed this run's lock"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn url(&self, name: &str) -> String {
         format!("gs://{}/{name}", self.bucket.objects.bucket)
     }
+}
+
+fn changed() -> io::Error {
+    io::Error::new(ResourceBusy, "someone else has changed it since it was read")
 }
 
 fn holder(generation: Generation, json: &[u8]) -> LockInfo {
@@ -85,12 +100,7 @@ impl Backend for StateObject {
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         let Bucket { objects, encryption, .. } = &self.bucket;
-        // The new holder may have read the state already, and would write over ours.
-        if let Some(lock) = self.lock
-            && objects.generation(&self.lock_name)? != lock
-        {
-            return Err(io::Error::other("someone has removed this run's lock"));
-        }
+        self.check_lock()?;
         self.unconfirmed.push(digest(&SHA256, bytes));
         loop {
             if let Some(written) = objects.upload(&self.name, bytes, self.generation, encryption)? {
@@ -102,8 +112,8 @@ impl Backend for StateObject {
                 *generation != self.generation
                     && self.unconfirmed.iter().any(|sent| sent.as_ref() == stored.as_ref())
             };
-            let (generation, stored) = (objects.download(&self.name, encryption)?.filter(is_ours))
-                .ok_or_else(|| io::Error::other("someone else has changed it since it was read"))?;
+            let (generation, stored) =
+                (objects.download(&self.name, encryption)?.filter(is_ours)).ok_or_else(changed)?;
             self.generation = generation;
             if stored == bytes {
                 break;
@@ -111,6 +121,12 @@ impl Backend for StateObject {
         }
         self.unconfirmed.clear();
         Ok(())
+    }
+
+    fn check_undisturbed(&mut self) -> io::Result<()> {
+        self.check_lock()?;
+        let is_same = self.bucket.objects.generation(&self.name)? == self.generation;
+        is_same.then_some(()).ok_or_else(changed)
     }
 
     fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use http::{Method, Request, Response};
@@ -62,6 +63,15 @@ pub trait Transport: Send + Sync {
     }
 }
 
+/// For work that must make no request.
+pub struct Offline;
+
+impl Transport for Offline {
+    fn send(&self, _: Request<Vec<u8>>) -> io::Result<Response<Vec<u8>>> {
+        Err(io::Error::other("no request may be made"))
+    }
+}
+
 pub struct Client<'a> {
     pub transport: &'a dyn Transport,
     pub coordination: &'a Coordination,
@@ -69,6 +79,9 @@ pub struct Client<'a> {
     pub origin: &'a ResourceInstance,
     /// How long to wait for an operation.
     pub timeout: Duration,
+    /// Set once a change may have been made unseen. Its repetition then proves nothing: a conflict
+    /// may be with the first attempt, and a success may be a second object.
+    pub in_doubt: AtomicBool,
 }
 
 impl<'a> Client<'a> {
@@ -124,7 +137,7 @@ impl<'a> Client<'a> {
                 Ok(json)
             }
             _ if answer.body().is_empty() => Ok(Json::Object(Default::default())),
-            _ => Err(Error::new("Google's answer is not a JSON object.")),
+            _ => Err(Error::unheard("Google's answer is not a JSON object.")),
         }
     }
 
@@ -152,18 +165,21 @@ impl<'a> Client<'a> {
                 .header(ORIGIN_HEADER, escape(&self.origin.to_string()))
                 .body(body.to_vec())
                 .map_err(|error| Error::new(format!("The request cannot be sent: {error}.")))?;
-            let error = match self.transport.send(request) {
+            let unanswered = |error| format!("{method} {url} got no answer: {error}");
+            let (error, is_dropped) = match self.transport.send(request) {
                 Ok(response) if response.status().is_success() => return Ok(response),
                 Ok(response) => {
                     let body = serde_json::from_slice::<Json>(response.body()).unwrap_or_default();
-                    Error::from_google(response.status().as_u16(), &body["error"])
+                    (Error::from_google(response.status().as_u16(), &body["error"]), false)
                 }
-                Err(error) if is_dropped_connection(&error) && back_off.pause() => continue,
-                Err(error) => {
-                    return Err(Error::new(format!("{method} {url} got no answer: {error}")));
+                Err(error) if is_dropped_connection(&error) => {
+                    (Error::unheard(unanswered(error)), true)
                 }
+                Err(error) => return Err(Error::new(unanswered(error))),
             };
-            let retries = match error.is_transient() {
+            self.in_doubt
+                .fetch_or(method != Method::GET && error.leaves_doubt(), Ordering::Relaxed);
+            let retries = match is_dropped || error.is_transient() {
                 true => back_off.pause(),
                 false => self.awaits_account(&error) && settling.pause(),
             };

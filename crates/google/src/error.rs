@@ -13,11 +13,18 @@ pub struct Error {
     /// Google's words for the cause, such as `NOT_FOUND` and `resourceNotReady`.
     reasons: Box<[String]>,
     message: String,
+    /// Google's verdict was not heard.
+    is_unheard: bool,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { status: None, reasons: Box::default(), message: message.into() }
+        Self { status: None, reasons: Box::default(), message: message.into(), is_unheard: false }
+    }
+
+    /// For a change that may have been made, or may yet be.
+    pub fn unheard(message: impl Into<String>) -> Self {
+        Self { is_unheard: true, ..Self::new(message) }
     }
 
     /// For an object that is not there, as a 404 would say.
@@ -34,7 +41,11 @@ impl Error {
             Some(message) => message.to_owned(),
             None => listed().filter_map(|e| e["message"].as_str()).collect::<Vec<_>>().join(" "),
         };
-        Self { status: Some(status), reasons: reasons.map(String::from).collect(), message }
+        Self {
+            status: Some(status),
+            reasons: reasons.map(String::from).collect(),
+            ..Self::new(message)
+        }
     }
 
     pub fn has_reason(&self, reason: &str) -> bool {
@@ -58,6 +69,11 @@ impl Error {
         words
             .map(|word| word.trim_end_matches('.'))
             .filter(move |word| is_lack && word.contains('@'))
+    }
+
+    /// Whether the request may have taken effect all the same.
+    pub fn leaves_doubt(&self) -> bool {
+        self.is_unheard || self.status.is_some_and(|status| status >= 500)
     }
 
     pub fn is_transient(&self) -> bool {

@@ -74,17 +74,19 @@ pub fn poll(
     let mut polled = false;
     while !is_done(&operation) {
         if path.is_empty() {
-            return Err(Error::new("Google's answer is not an operation."));
+            return Err(Error::unheard("Google's answer is not an operation."));
         }
         if polled && !back_off.pause() {
             let waited = jiff::SignedDuration::try_from(client.timeout).unwrap_or_default();
-            return Err(Error::new(format!("The operation {path} is not done after {waited:#}.")));
+            return Err(Error::unheard(format!(
+                "The operation {path} is not done after {waited:#}."
+            )));
         }
         // A deny policy's name comes with slashes that are escaped already.
         let url = api.url(&escape_path(path)?.replace("%252F", "%2F"));
         // A failed poll says nothing of the object, so its status must not pass for the change's.
         operation = client.get(&url).map_err(|error| {
-            Error::new(format!("The operation {path} cannot be followed. {error}"))
+            Error::unheard(format!("The operation {path} cannot be followed. {error}"))
         })?;
         polled = true;
     }

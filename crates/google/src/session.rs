@@ -1,5 +1,6 @@
 //! Routes the engine's calls to the runtime, and turns errors into problems.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use terrane_address::ResourceInstance;
@@ -12,12 +13,13 @@ use crate::Shared;
 use crate::attributes::Attributes;
 use crate::catalog::Entry;
 use crate::causes;
-use crate::client::Client;
+use crate::client::{Client, Offline};
 use crate::error::{Error, Result};
 use crate::runtime::{self, Context, Incomplete, check};
 use crate::settings::Settings;
 
 const LOAD: &str = "load";
+const IDENTIFY: &str = "identify";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 pub struct GoogleSession {
@@ -40,11 +42,12 @@ impl GoogleSession {
             let timeout = check::parse_duration(subject.attr("timeouts").text(verb));
             let context = Context {
                 client: Client {
-                    transport: &*self.shared.transport,
+                    transport: if verb == IDENTIFY { &Offline } else { &*self.shared.transport },
                     coordination: &self.shared.coordination,
                     beta: self.settings.beta,
                     origin: call.address,
                     timeout: timeout.or(entry.declaration.timeout).unwrap_or(DEFAULT_TIMEOUT),
+                    in_doubt: false.into(),
                 },
                 settings: &self.settings,
                 root: &entry.declaration.root,
@@ -123,12 +126,18 @@ impl Session for GoogleSession {
             (_, true) => ("delete", prior),
             _ => ("update", planned),
         };
-        let mut failure = None;
+        let (mut failure, mut is_lost, mut may_have_twin) = (None, false, false);
         let mut answer = self.run(call, verb, subject, |entry, context| {
             let lifecycle = entry.declaration.lifecycle()?;
-            match runtime::apply(lifecycle, context, prior, planned, request.config) {
+            let outcome = runtime::apply(lifecycle, context, prior, planned, request.config);
+            let in_doubt = prior.is_null() && context.client.in_doubt.load(Ordering::Relaxed);
+            may_have_twin = in_doubt && lifecycle.is_named_on_creation(context, planned);
+            match outcome {
                 Ok(value) => Ok(value),
-                Err(Incomplete { object: None, error }) => Err(error),
+                Err(Incomplete { object: None, error }) => {
+                    is_lost = in_doubt || error.leaves_doubt();
+                    Err(error)
+                }
                 Err(Incomplete { object: Some(value), error }) => {
                     failure = Some(self.problem(call, verb, &error));
                     Ok(value)
@@ -136,6 +145,14 @@ impl Session for GoogleSession {
             }
         });
         answer.problems.extend(failure);
+        answer.problems.iter_mut().for_each(|problem| problem.leaves_doubt = is_lost);
+        if may_have_twin && answer.value.is_some() {
+            let detail = "Google's answer to the first attempt did not say whether it had acted, so \
+                          there may be more than one such object.";
+            answer
+                .problems
+                .push(Problem::warning("A create was repeated", detail).leaving_doubt(true));
+        }
         // Google respells links and reports zero for what was unset, and the official provider's
         // state records both.
         answer.map(|value| Applied {
@@ -149,6 +166,13 @@ impl Session for GoogleSession {
             let object = context.root.blank_object();
             entry.declaration.lifecycle()?.import(context, id, object).map(Remote::new)
         })
+    }
+
+    fn import_id(&self, call: Call<'_>, planned: &Value) -> Option<String> {
+        let work = |entry: &Entry, context: &Context| {
+            entry.declaration.lifecycle()?.import_id(context, planned)
+        };
+        self.run(call, IDENTIFY, planned, work).value
     }
 
     fn read_data(&self, call: Call<'_>, config: &Value) -> Answer<Value> {

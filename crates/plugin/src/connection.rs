@@ -74,6 +74,10 @@ impl Connection {
         Ok(self.link()?.protocol)
     }
 
+    pub fn is_lost(&self) -> bool {
+        self.death.get().is_some()
+    }
+
     /// `method` is a name in protocol 6.
     pub fn call<R: Message + Default>(
         &self,

@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use terrane_provider::Provider;
 use terrane_value::Value;
 
 pub use plugin::Plugin;
@@ -47,6 +48,8 @@ pub struct Settings {
     pub substitutes: Option<Substitutes>,
     /// Changes the environment in which the plugin starts.
     pub confine: Option<Confine>,
+    /// A provider of the same types that tells import ids, which the protocol cannot.
+    pub twin: Option<Arc<dyn Provider>>,
 }
 
 impl Default for Settings {
@@ -57,6 +60,7 @@ impl Default for Settings {
             patience: Duration::from_secs(60),
             substitutes: None,
             confine: None,
+            twin: None,
         }
     }
 }

@@ -168,8 +168,9 @@ impl Provider for Plugin {
             lock(&self.configured).push(Arc::downgrade(&connection));
             let Verdict { diagnostics } = connection.call("ConfigureProvider", &request)?;
             let (catalog, substitutes) = (self.catalog.clone(), self.settings.substitutes.clone());
+            let twin = self.settings.twin.as_ref().and_then(|twin| twin.configure(config).value);
             let session: Arc<dyn Session> =
-                Arc::new(Configured { catalog, connection, substitutes });
+                Arc::new(Configured { catalog, connection, substitutes, twin });
             Ok(codec::answer(diagnostics, Ok(session)))
         })
     }

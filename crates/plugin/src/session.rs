@@ -18,6 +18,7 @@ pub struct Configured {
     pub catalog: Arc<Catalog>,
     pub connection: Arc<Connection>,
     pub substitutes: Option<Substitutes>,
+    pub twin: Option<Arc<dyn Session>>,
 }
 
 pub fn schema_of<'c>(catalog: &'c Catalog, mode: Mode, type_name: &str) -> Outcome<&'c Schema> {
@@ -246,9 +247,11 @@ impl Session for Configured {
                 meta: self.meta(call)?,
                 identity: encode_identity(planned.identity.as_ref(), schema)?,
             };
+            let is_heard = !self.connection.is_lost();
+            let in_doubt = |problem: Problem| problem.leaving_doubt(is_heard);
             let done: wire::ApplyResponse =
-                self.connection.call("ApplyResourceChange", &request)?;
-            let object = remote(schema, done.value, &done.private, done.identity);
+                self.connection.call("ApplyResourceChange", &request).map_err(in_doubt)?;
+            let object = remote(schema, done.value, &done.private, done.identity).map_err(in_doubt);
             let original = if planned.value.is_null() { prior } else { &planned.value };
             let object = object.map(|object| self.restored(call, original, object));
             Ok(answer(
@@ -260,6 +263,10 @@ impl Session for Configured {
 
     fn import(&self, call: Call<'_>, id: &str) -> Answer<Remote> {
         self.import_by(call, id, None)
+    }
+
+    fn import_id(&self, call: Call<'_>, planned: &Value) -> Option<String> {
+        self.twin.as_ref()?.import_id(call, planned)
     }
 
     fn import_identity(&self, call: Call<'_>, identity: &Value) -> Answer<Remote> {

@@ -9,6 +9,8 @@ pub struct Problem {
     pub summary: String,
     pub detail: String,
     pub path: Option<Path>,
+    /// The call may have made an object that its answer does not hold.
+    pub leaves_doubt: bool,
 }
 
 impl Problem {
@@ -18,6 +20,7 @@ impl Problem {
             summary: summary.into(),
             detail: detail.into(),
             path: None,
+            leaves_doubt: false,
         }
     }
 
@@ -33,6 +36,10 @@ impl Problem {
 
     pub fn at(self, path: Path) -> Self {
         Self { path: Some(path), ..self }
+    }
+
+    pub fn leaving_doubt(self, leaves_doubt: bool) -> Self {
+        Self { leaves_doubt, ..self }
     }
 
     pub fn is_error(&self) -> bool {

@@ -79,6 +79,12 @@ pub trait Session: Send + Sync {
     /// Gives just enough of the object for `read`, which the engine calls next.
     fn import(&self, call: Call<'_>, id: &str) -> Answer<Remote>;
 
+    /// What `import` would take for this object once it is created, if the plan tells. It makes
+    /// no request.
+    fn import_id(&self, _call: Call<'_>, _planned: &Value) -> Option<String> {
+        None
+    }
+
     fn import_identity(&self, call: Call<'_>, _identity: &Value) -> Answer<Remote> {
         unsupported(call, "import by identity")
     }

@@ -14,6 +14,10 @@ pub trait Backend: fmt::Display + Send {
     /// Replaces the state as a whole, and returns once that is durable.
     fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
 
+    /// Fails, as a write would, if someone else has taken the lock or changed the state since it
+    /// was read. Both then give an error of the kind [`io::ErrorKind::ResourceBusy`].
+    fn check_undisturbed(&mut self) -> io::Result<()>;
+
     /// Makes one attempt.
     fn lock(&mut self, info: &LockInfo) -> Result<(), LockError>;
 

@@ -13,7 +13,7 @@ mod store;
 pub use backend::{Backend, LockError, LockInfo};
 pub use cipher::{Cipher, Opened};
 pub use file::DecodeError;
-pub use journal::Operation;
+pub use journal::{Adoption, Operation, Strays};
 pub use json::JsonWriter;
 pub use limit::{read_file, read_stream};
 pub use local::{LocalBackend, write_private};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use terrane_address::{Checkable, ConfigResource, Name, ObjectAddress, ProviderConfig};
-use terrane_value::{Path, Value};
+use terrane_value::{Path, PathStep, Value};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct State {
@@ -12,6 +12,18 @@ pub struct State {
     /// The root module's outputs.
     pub outputs: BTreeMap<Name, Output>,
     pub checks: Vec<CheckResult>,
+}
+
+impl State {
+    pub fn free_deposed_address(&self, current: &ObjectAddress) -> ObjectAddress {
+        loop {
+            let key = format!("{:08x}", uuid::Uuid::new_v4().as_fields().0);
+            let address = ObjectAddress { deposed: Some(key.into()), ..current.clone() };
+            if !self.objects.contains_key(&address) {
+                return address;
+            }
+        }
+    }
 }
 
 /// Which history a stored state belongs to, and how far along it is.
@@ -34,6 +46,19 @@ pub struct Object {
     pub dependencies: Arc<[ConfigResource]>,
     pub create_before_destroy: bool,
     pub tainted: bool,
+}
+
+impl Object {
+    /// Its attribute `id`, unless that is a secret.
+    pub fn id(&self) -> Option<String> {
+        let Attributes::Json(json) = &self.attributes else { return None };
+        let is_id = |path: &Path| matches!(path.steps(), [PathStep::Attr(name)] if &**name == "id");
+        let attributes: serde_json::Value = serde_json::from_str(json).ok()?;
+        attributes["id"]
+            .as_str()
+            .filter(|_| !self.sensitive_paths.iter().any(is_id))
+            .map(String::from)
+    }
 }
 
 #[derive(Clone, PartialEq)]

@@ -111,6 +111,7 @@ impl Session for Divided {
         plan_delete(prior: &Remote) -> Answer<Arc<[u8]>>;
         apply(request: ApplyRequest<'_>) -> Answer<Applied>;
         import(id: &str) -> Answer<Remote>;
+        import_id(planned: &Value) -> Option<String>;
         import_identity(identity: &Value) -> Answer<Remote>;
         read_data(config: &Value) -> Answer<Value>;
         open(config: &Value) -> Answer<(Value, Lease)>;

@@ -49,6 +49,9 @@ impl App {
                 schema_cache: cache.as_ref().map(|dir| dir.join("schemas").join(checksum)),
                 log: log::of_plugin(source)?,
                 substitutes: rehearsal.map(|_| Arc::new(rehearsal::plugins::substitutes) as _),
+                twin: rehearsal::is_google(source).then(|| {
+                    self.google(rehearsal)[usize::from(&*source.name != "google")].clone() as _
+                }),
                 ..Settings::default()
             };
             let plugin =

@@ -111,6 +111,11 @@ impl Ui {
         Ok(())
     }
 
+    /// Drops the held warnings with this summary, which events have overtaken.
+    pub fn withdraw(&self, summary: &str) {
+        lock(&self.held).retain(|warning| warning.summary != summary);
+    }
+
     /// The held warnings and then `more`, without the repeats that several phases make.
     pub fn take_diagnostics(&self, more: Diagnostics) -> Vec<Diagnostic> {
         let mut all = std::mem::take(&mut *lock(&self.held));

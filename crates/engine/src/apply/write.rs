@@ -1,13 +1,14 @@
 //! Creates, updates and reads one instance.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use terrane_address::ObjectAddress;
 use terrane_hcl::{Diagnostic, Diagnostics};
 use terrane_plan::{Action, Activity, Change, id_of};
 use terrane_provider::{Answer, Applied, ApplyRequest, check_result};
-use terrane_state::{Object, Operation};
-use terrane_value::Value;
+use terrane_state::{Adoption, Object, Operation};
+use terrane_value::{Type, Value};
 
 use super::Applier;
 use crate::decide::{Decision, Question, same};
@@ -126,7 +127,8 @@ impl<'a> Applier<'a> {
         decision: &Decision,
     ) -> Outcome<Value> {
         self.announce(driver, &change.address, Operation::Update)?;
-        let (result, problems) = call(driver, change, &prior.value.unmarked_deep(), decision)?;
+        let Called { result, problems, .. } =
+            call(driver, change, &prior.value.unmarked_deep(), decision)?;
         let Some(result) = result else {
             self.store.abandon(&change.address);
             return Err(problems);
@@ -152,10 +154,14 @@ impl<'a> Applier<'a> {
         decision: &Decision,
     ) -> Outcome<Value> {
         let address = &change.address;
-        self.announce(driver, address, Operation::Create)?;
-        let (result, problems) = call(driver, change, &driver.null(), decision)?;
+        self.announce(driver, address, Operation::Create(adoption(driver, change, decision)?))?;
+        let Called { result, problems, leaves_doubt } =
+            call(driver, change, &driver.null(), decision)?;
         let Some(result) = result else {
-            self.store.abandon(address);
+            // A plugin that is told to stop gives up waiting, and forgets what it had asked for.
+            if !leaves_doubt && !self.run.engine.settings.stop.load(Ordering::Relaxed) {
+                self.store.abandon(address);
+            }
             return Err(problems);
         };
         let mut provisioners = prepared
@@ -173,12 +179,16 @@ impl<'a> Applier<'a> {
             self.deposed.get(address).map(|deposed| (deposed.clone(), self.store.object(address))),
         );
         self.stop_unless(self.store.record(&edits))?;
-        self.run.settle(problems)?;
-        if tainted {
-            scope.with_this(&result.value).provision(provisioners, change.instance())?;
-            self.record(address, object)?;
+        let finished = self.run.settle(problems).and_then(|()| match tainted {
+            true => (scope.with_this(&result.value).provision(provisioners, change.instance()))
+                .and_then(|()| self.record(address, object)),
+            false => Ok(()),
+        });
+        // There may be a second object, so one intent stays open.
+        if leaves_doubt {
+            self.announce(driver, address, Operation::Create(Adoption::default()))?;
         }
-        Ok(result.value)
+        finished.map(|()| result.value)
     }
 
     pub(super) fn record(&self, address: &ObjectAddress, object: Object) -> Outcome {
@@ -186,23 +196,50 @@ impl<'a> Applier<'a> {
     }
 }
 
-/// Has the provider act. An object comes back whenever one exists, even together with errors.
+fn adoption(driver: &Driver<'_>, change: &Change, decision: &Decision) -> Outcome<Adoption> {
+    let (session, call) = (driver.session()?, driver.call(change.instance())?);
+    let id_for = |object: &Value| session.import_id(call, &object.unmarked_deep());
+    let planned = &decision.after.value;
+    // The id will be shown, so it must come out the same without the secrets.
+    let import_id = id_for(planned).filter(|id| {
+        let entries = planned.entries().unwrap_or_default().iter();
+        let secrets = entries.filter(|(_, value)| !value.deep_marks().is_empty());
+        let public = secrets.fold(planned.clone(), |object, (name, _)| {
+            object.with_entry(name.clone(), Value::unknown(Type::Dynamic))
+        });
+        planned.deep_marks().is_empty() || id_for(&public).as_ref() == Some(id)
+    });
+    let replaces = change.action == Action::CreateThenDelete && import_id != id_for(&change.before);
+    Ok(Adoption { import_id, replaces })
+}
+
+struct Called {
+    /// An object comes back whenever one is known to exist, even together with errors.
+    result: Option<Loaded>,
+    problems: Diagnostics,
+    /// There may be an object that `result` is not.
+    leaves_doubt: bool,
+}
+
+/// Has the provider act.
 fn call(
     driver: &Driver<'_>,
     change: &Change,
     prior: &Value,
     decision: &Decision,
-) -> Outcome<(Option<Loaded>, Diagnostics)> {
+) -> Outcome<Called> {
     let address = change.instance();
     let planned = &driver.remote(&decision.after);
     let answer = driver
         .session()?
         .apply(driver.call(address)?, ApplyRequest { prior, planned, config: &decision.config });
     let Answer { value, problems } = driver.redacted(answer, &decision.after.value);
+    let leaves_doubt = problems.iter().any(|problem| problem.leaves_doubt);
     let mut problems = driver.pin(problems, address);
     let Some(Applied { mut object, lenient }) =
         value.filter(|applied| !applied.object.value.is_null())
     else {
+        let leaves_doubt = leaves_doubt || !problems.has_errors();
         if !problems.has_errors() {
             problems.append(driver.bug(
                 "Provider produced inconsistent result after apply",
@@ -210,7 +247,7 @@ fn call(
                 &["the object is absent".into()],
             ));
         }
-        return Ok((None, problems));
+        return Ok(Called { result: None, problems, leaves_doubt });
     };
     // The object exists, so a secret in it is dropped and the rest is kept.
     let mut complaints = driver.kept_secrets(&object.value);
@@ -220,7 +257,7 @@ fn call(
     }
     if let Err(errors) = driver.conforming(&object.value, address) {
         problems.append(errors);
-        return Ok((None, problems));
+        return Ok(Called { result: None, problems, leaves_doubt: true });
     }
     if !lenient {
         complaints.extend(check_result(&decision.after.value, &object.value));
@@ -236,7 +273,11 @@ fn call(
         ));
     }
     object.value = object.value.unknown_as_null();
-    Ok((Some(driver.loaded(object, &decision.after.value)), problems))
+    Ok(Called {
+        result: Some(driver.loaded(object, &decision.after.value)),
+        problems,
+        leaves_doubt,
+    })
 }
 
 fn known(config: Value, prepared: &Prepared<'_>, change: &Change) -> Outcome<Value> {

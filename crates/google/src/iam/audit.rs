@@ -61,6 +61,10 @@ impl Lifecycle for Audit {
             .map(drop)
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        Ok(format!("{} {}", self.0.target(context, planned)?.0.id, planned.text("service")))
+    }
+
     fn import(&self, _: &Context, id: &str, blank: Value) -> Result<Value> {
         let [parent, service] = id.split_whitespace().collect::<Vec<_>>()[..] else {
             return Err(Error::new(format!("{id:?} does not have the form \"RESOURCE SERVICE\".")));

@@ -122,6 +122,20 @@ impl Lifecycle for Grant {
         self.write(context, object).map(drop)
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        let (target, object) = self.parent.target(context, planned)?;
+        let title = object.items("condition").first().map(|condition| condition.text("title"));
+        let words = [&target.id, object.text("role"), object.text("member")];
+        let words: Vec<_> = words.into_iter().chain(title).filter(|it| !it.is_empty()).collect();
+        match object.attr("role").is_known()
+            && object.attr("member").is_known()
+            && object.attr("condition").is_wholly_known()
+        {
+            true => Ok(words.join(" ")),
+            false => Err(Error::new("The grant is not known.")),
+        }
+    }
+
     /// The id is words: the parent, the role, the member, and the title of the condition if any.
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
         let (names, form): (&[&str], _) = match self.form {

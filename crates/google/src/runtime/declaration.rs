@@ -49,6 +49,16 @@ pub trait Lifecycle: Send + Sync {
     /// Fills in enough of a blank object for `read`.
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value>;
 
+    /// What `import` will take for the planned object.
+    fn import_id(&self, _context: &Context, _planned: &Value) -> Result<String> {
+        Err(Error::new("It cannot be imported."))
+    }
+
+    /// Whether each request to create it may make another object.
+    fn is_named_on_creation(&self, _context: &Context, _planned: &Value) -> bool {
+        false
+    }
+
     /// Reads an object that must exist, for a data source.
     fn look_up(&self, context: &Context, object: &Value) -> Result<Value> {
         self.read(context, object)?.ok_or_else(|| Error::absent("There is no such object."))

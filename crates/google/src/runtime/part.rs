@@ -185,6 +185,10 @@ impl Lifecycle for Part {
         found(self.change(context, &names, Some(prior), None)).map(drop)
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        self.import.name(&self.locate(context, planned)?.1)
+    }
+
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
         let mut object = self.import.parse_into(id, &blank)?;
         if *blank.attr(self.key).ty() == Type::Number {

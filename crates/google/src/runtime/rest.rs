@@ -353,6 +353,23 @@ impl Lifecycle for Rest {
         found(removed).map(drop)
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        let object = self.locate(context, planned)?;
+        let url = self.url(&object)?;
+        // A type's own importer may take any one of these.
+        let mut forms =
+            [self.name].into_iter().chain(self.id).filter_map(|it| it.name(&object).ok());
+        let leads_back = |id: &String| {
+            let imported = self.import(context, id, context.root.blank_object());
+            imported.and_then(|imported| self.url(&imported)).is_ok_and(|found| found == url)
+        };
+        forms.find(leads_back).ok_or_else(|| Error::new("No id is known to import it."))
+    }
+
+    fn is_named_on_creation(&self, context: &Context, planned: &Value) -> bool {
+        self.locate(context, planned).and_then(|object| self.url(&object)).is_err()
+    }
+
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
         let object = match self.importer {
             Some(importer) => importer(id, blank)?,

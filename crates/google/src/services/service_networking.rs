@@ -104,6 +104,10 @@ impl Lifecycle for Connection {
         API.finish(&context.client, context.client.post(&url, &body)?)
     }
 
+    fn import_id(&self, _: &Context, planned: &Value) -> Result<String> {
+        Ok(format!("{}:{}", Pattern("{+network}").name(planned)?, planned.text("service")))
+    }
+
     fn import(&self, _: &Context, id: &str, blank: Value) -> Result<Value> {
         let (network, service) = (id.rsplit_once(':'))
             .ok_or_else(|| Error::new(format!("{id:?} does not have the form NETWORK:SERVICE.")))?;

@@ -197,3 +197,27 @@ fn requests_carry_their_origin() {
         .object("//compute.googleapis.com/projects/demo-project/global/networks/main");
     assert_eq!(made.unwrap().unwrap().origin.as_deref(), Some(address));
 }
+
+#[test]
+fn a_create_whose_answer_was_lost_leaves_doubt() {
+    let secret = json!({ "secret_id": "s", "replication": [{ "auto": [{}] }] });
+    let version = json!({ "secret": "projects/demo-project/secrets/s", "secret_data": "x" });
+    for (status, acts, address, config, expected) in [
+        (None, true, NETWORK, network(json!({})), (false, true)),
+        (Some(503), true, NETWORK, network(json!({})), (false, true)),
+        (Some(503), false, NETWORK, network(json!({})), (true, false)),
+        // A 429 is a refusal, so the name must be someone else's.
+        (Some(429), true, NETWORK, network(json!({})), (false, false)),
+        (None, true, "google_secret_manager_secret_version.v", version, (true, true)),
+    ] {
+        let world = World::new();
+        world.object("google_secret_manager_secret.s").apply(secret.clone());
+        world.wire.acts_unseen.store(acts, Ordering::Relaxed);
+        let answer = status.map(|it| (it, json!({}))).ok_or(io::ErrorKind::ConnectionReset.into());
+        world.wire.faults.lock().unwrap().push_back(("POST", answer));
+        let mut object = world.object(address);
+        let problems = object.carry_out(&object.plan(&config).1, &object.config(&config));
+        let leaves_doubt = problems.iter().any(|problem| problem.leaves_doubt);
+        assert_eq!((!object.state.is_null(), leaves_doubt), expected, "{address} {status:?}");
+    }
+}

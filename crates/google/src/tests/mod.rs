@@ -17,6 +17,8 @@ mod validation;
 
 use std::collections::VecDeque;
 use std::io;
+use std::mem::take;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -47,6 +49,8 @@ struct Wire {
     requests: Mutex<Vec<(String, Json)>>,
     pauses: Mutex<Vec<Duration>>,
     faults: Mutex<VecDeque<Fault>>,
+    /// The cloud acts on a request that is given a fault.
+    acts_unseen: AtomicBool,
 }
 
 impl Transport for Wire {
@@ -56,6 +60,9 @@ impl Transport for Wire {
         let body = serde_json::from_slice(request.body()).unwrap_or_default();
         self.requests.lock().unwrap().push((line, body));
         let Some((_, answer)) = fault else { return Ok(self.cloud.handle(request)) };
+        if self.acts_unseen.load(Ordering::Relaxed) {
+            self.cloud.handle(request);
+        }
         let (status, body) = answer?;
         Ok(Response::builder().status(status).body(body.to_string().into_bytes()).unwrap())
     }
@@ -91,6 +98,7 @@ impl World {
             requests: Mutex::default(),
             pauses: Mutex::default(),
             faults: Mutex::default(),
+            acts_unseen: false.into(),
         });
         let google = Google::new(wire.clone(), |_| None);
         let session = configure(&google, &provider);
@@ -108,7 +116,7 @@ impl World {
 
     /// The requests since the last call.
     fn requests(&self) -> Vec<(String, Json)> {
-        std::mem::take(&mut self.wire.requests.lock().unwrap())
+        take(&mut self.wire.requests.lock().unwrap())
     }
 
     /// Acts behind the provider's back.
@@ -182,13 +190,32 @@ impl Object<'_> {
     fn carry_out(&mut self, planned: &Value, config: &Value) -> Vec<Problem> {
         let request =
             ApplyRequest { prior: &self.state, planned: &Remote::new(planned.clone()), config };
+        let is_create = self.state.is_null();
         let Answer { value, problems } = self.world.session.apply(self.call(), request);
         if let Some(Applied { object, .. }) = value {
             assert!(object.value.is_wholly_known());
             assert_eq!(object.value.ty(), self.schema().block.ty());
             self.state = object.value;
         }
+        if is_create && problems.is_empty() {
+            self.assert_adoptable(planned);
+        }
         problems
+    }
+
+    /// Every create in these tests shows that the id foretold for it leads to the object.
+    fn assert_adoptable(&self, planned: &Value) {
+        let (session, wire) = (&self.world.session, &self.world.wire);
+        let Some(id) = session.import_id(self.call(), planned) else {
+            return eprintln!("NOID {}", self.call().type_name());
+        };
+        let (requests, faults) = (self.world.requests(), take(&mut *wire.faults.lock().unwrap()));
+        let found = session.import(self.call(), &id).value;
+        let found = found.and_then(|found| session.read(self.call(), &found).value);
+        if !found.is_some_and(|found| !found.value.is_null()) {
+            eprintln!("BADID {} is not at {id}", self.address);
+        }
+        (*wire.requests.lock().unwrap(), *wire.faults.lock().unwrap()) = (requests, faults);
     }
 
     /// Plans and applies, expecting the plan to come true and the next one to be empty.

@@ -5,6 +5,7 @@
 
 mod replay;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use terrane_address::ObjectAddress;
 pub(crate) use replay::Replay;
 
 use crate::file::write_resource;
-use crate::local::{folder_of, private_file, sync_folder_of};
+use crate::local::{folder_of, private_file, remove_if_present, replace_file, sync_folder_of};
 use crate::store::acquire;
 use crate::{Cipher, JsonWriter, Object, Revision};
 
@@ -24,13 +25,23 @@ const MAGIC: &str = "terrane journal ";
 const VERSION: &str = "1";
 const ENCRYPTED_VERSION: &str = "2";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Operation {
-    Create,
+    Create(Adoption),
     Update,
     Delete,
 }
+
+/// How to take an object into the state if the result of its creation is lost.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Adoption {
+    pub import_id: Option<String>,
+    /// The state has another object at its address, which it was to replace.
+    pub replaces: bool,
+}
+
+/// The objects that may exist although the state does not have them.
+pub type Strays = BTreeSet<(ObjectAddress, Adoption)>;
 
 /// An object's new content, or its removal.
 pub(crate) type Edit = (ObjectAddress, Option<Arc<Object>>);
@@ -51,14 +62,20 @@ impl Entry {
         Ok([format!("{:08x} ", crc32fast::hash(json)).as_bytes(), json, b"\n"].concat())
     }
 
-    pub fn intend(address: &ObjectAddress, operation: Operation) -> Self {
+    pub fn intend(address: &ObjectAddress, operation: &Operation) -> Self {
         Self::new("intend", |json| {
             json.key("object").object(|json| write_address(json, address));
             json.key("operation").string(match operation {
-                Operation::Create => "create",
+                Operation::Create(_) => "create",
                 Operation::Update => "update",
                 Operation::Delete => "delete",
             });
+            if let Operation::Create(Adoption { import_id, replaces }) = operation {
+                json.optional("import_id", import_id.as_deref());
+                if *replaces {
+                    json.key("replaces").raw(true);
+                }
+            }
         })
     }
 
@@ -94,6 +111,33 @@ fn write_address(json: &mut JsonWriter, address: &ObjectAddress) {
     json.optional("deposed", address.deposed.as_deref());
 }
 
+fn first_line(cipher: Option<&dyn Cipher>) -> Vec<u8> {
+    format!("{MAGIC}{}\n", if cipher.is_some() { ENCRYPTED_VERSION } else { VERSION }).into()
+}
+
+/// Strays outlast their journal in a file of the same format, which has only intents.
+fn strays_path(journal: &Path) -> PathBuf {
+    journal.with_added_extension("strays")
+}
+
+pub(crate) fn read_strays(journal: &Path, cipher: Option<&dyn Cipher>) -> io::Result<Strays> {
+    Ok(Replay::read(&strays_path(journal), cipher)?.unwrap_or_default().creates)
+}
+
+pub(crate) fn write_strays(journal: &Path, strays: &Strays, cipher: Option<&dyn Cipher>) -> io::Result<()> {
+    let path = strays_path(journal);
+    if strays.is_empty() {
+        return remove_if_present(&path);
+    }
+    let cipher = cipher.filter(|cipher| cipher.encrypts());
+    let mut bytes = first_line(cipher);
+    for (address, adoption) in strays {
+        bytes.extend(Entry::intend(address, &Operation::Create(adoption.clone())).line(cipher)?);
+    }
+    replace_file(&path, &bytes)?;
+    sync_folder_of(&path)
+}
+
 pub(crate) struct Journal {
     /// Locked for as long as the apply lives, so that no one takes it for a crashed one.
     file: File,
@@ -115,7 +159,6 @@ impl Journal {
         cipher: Option<Arc<dyn Cipher>>,
     ) -> io::Result<Self> {
         let cipher = cipher.filter(|cipher| cipher.encrypts());
-        let version = if cipher.is_some() { ENCRYPTED_VERSION } else { VERSION };
         let begin = Entry::new("begin", |json| {
             json.key("base_lineage").string(&base.lineage);
             json.key("base_serial").raw(base.serial);
@@ -135,7 +178,7 @@ impl Journal {
             synced: Mutex::new(0),
             failure: OnceLock::new(),
         };
-        journal.write(&[format!("{MAGIC}{version}\n").into(), begin].concat())?;
+        journal.write(&[first_line(journal.cipher.as_deref()), begin].concat())?;
         Ok(journal)
     }
 

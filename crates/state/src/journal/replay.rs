@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use terrane_address::{Name, ObjectAddress, Target};
 
-use super::{ENCRYPTED_VERSION, MAGIC, Operation, VERSION};
+use super::{Adoption, ENCRYPTED_VERSION, MAGIC, Strays, VERSION};
 use crate::file::{Reader, ResourceEntry};
 use crate::local::if_present;
 use crate::{Cipher, Object, Revision};
@@ -24,7 +24,10 @@ enum Line<'a> {
     },
     Intend {
         object: Address,
-        operation: Operation,
+        operation: Verb,
+        import_id: Option<String>,
+        #[serde(default)]
+        replaces: bool,
     },
     Abandon {
         object: Address,
@@ -38,6 +41,14 @@ enum Line<'a> {
         checksum: u32,
     },
     Stored {},
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Verb {
+    Create,
+    Update,
+    Delete,
 }
 
 #[derive(Deserialize)]
@@ -77,7 +88,10 @@ pub(crate) struct Replay {
     pub lineage: String,
     /// Whole objects, so that they can be laid over any of the run's snapshots.
     pub edits: BTreeMap<ObjectAddress, Option<Arc<Object>>>,
-    pub in_flight: BTreeMap<ObjectAddress, Operation>,
+    /// Every create that was begun.
+    pub creates: Strays,
+    /// The creates with no result. A refresh finds out what became of an update or a delete.
+    pub in_flight: BTreeMap<ObjectAddress, Adoption>,
     /// The first line that is unreadable and not just a torn end. Nothing after it was used.
     pub damaged_line: Option<usize>,
     /// What the stored state can be if no one else has written it, with the checksum if ours.
@@ -139,9 +153,12 @@ impl Replay {
                 self.expected.push((Revision { lineage: base_lineage, serial: base_serial }, None));
                 self.lineage = lineage;
             }
-            Line::Intend { object, operation } => {
-                self.in_flight.insert(object.parse()?, operation);
+            Line::Intend { object, operation: Verb::Create, import_id, replaces } => {
+                let (address, adoption) = (object.parse()?, Adoption { import_id, replaces });
+                self.creates.insert((address.clone(), adoption.clone()));
+                self.in_flight.insert(address, adoption);
             }
+            Line::Intend { .. } => {}
             Line::Abandon { object } => {
                 self.in_flight.remove(&object.parse()?);
             }

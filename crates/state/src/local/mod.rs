@@ -27,6 +27,8 @@ pub struct LocalBackend {
     backup: Option<PathBuf>,
     cipher: Option<Arc<dyn Cipher>>,
     held: Option<StateFile>,
+    /// The checksum of what `path` held when it was last read or written.
+    seen: Option<u32>,
 }
 
 struct StateFile {
@@ -47,8 +49,9 @@ impl LocalBackend {
             backup: Some(path.with_added_extension("backup")),
             path,
             source: None,
-            cipher: None,
-            held: None,
+cipher: None,
+held: None,
+seen: None,
         }
     }
 
@@ -78,6 +81,19 @@ impl LocalBackend {
     fn info_path(&self) -> PathBuf {
         hidden_sibling(&self.path, "lock.info")
     }
+
+    /// Something that ignores locks, such as `git` or a run with `-lock=false`, may have replaced
+    /// or rewritten the file. One that is merely gone holds nothing to lose.
+    fn content_if_undisturbed(&mut self) -> io::Result<Vec<u8>> {
+        let bytes = match &mut self.held {
+            Some(held) => held.reclaim().and_then(|()| held.read())?,
+            None => read_unlocked(&self.path)?,
+        };
+        match self.seen.is_none_or(|seen| bytes.is_empty() || seen == crc32fast::hash(&bytes)) {
+            true => Ok(bytes),
+            false => Err(busy("someone else has changed it since it was read")),
+        }
+    }
 }
 
 impl fmt::Display for LocalBackend {
@@ -88,25 +104,39 @@ impl fmt::Display for LocalBackend {
 
 impl Backend for LocalBackend {
     fn read(&mut self) -> io::Result<Vec<u8>> {
-        match (&self.source, &mut self.held) {
-            (None, Some(held)) => held.read(),
-            (source, _) => read_unlocked(source.as_ref().unwrap_or(&self.path)),
-        }
+        let bytes = match (&self.source, &mut self.held) {
+            (Some(source), _) => return read_unlocked(source),
+            (None, Some(held)) => held.read()?,
+            (None, None) => read_unlocked(&self.path)?,
+        };
+        self.seen = Some(crc32fast::hash(&bytes));
+        Ok(bytes)
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let old = self.content_if_undisturbed()?;
         let mut unlocked = None;
         let state = match &mut self.held {
             Some(held) => held,
             None => unlocked.insert(StateFile::open(&self.path)?),
         };
-        if let Some(backup) = &self.backup {
-            state.back_up(backup, self.cipher.as_deref()).map_err(|error| about(backup, &error))?;
+        if let Some(backup) = self.backup.as_ref().filter(|_| !old.is_empty()) {
+            back_up(backup, old, self.cipher.as_deref()).map_err(|error| about(backup, &error))?;
         }
         self.backup = None;
-        state.replace(bytes)?;
+        // A write that fails may have changed the file all the same.
+        let written = state.replace(bytes);
+        self.seen = match written {
+            Ok(()) => Some(crc32fast::hash(bytes)),
+            Err(_) => state.read().ok().as_deref().map(crc32fast::hash),
+        };
+        written?;
         self.source = None;
         Ok(())
+    }
+
+    fn check_undisturbed(&mut self) -> io::Result<()> {
+        self.content_if_undisturbed().map(drop)
     }
 
     fn lock(&mut self, info: &LockInfo) -> Result<(), LockError> {
@@ -165,30 +195,21 @@ impl StateFile {
         read_open(&self.file)
     }
 
-    fn back_up(&mut self, backup: &Path, cipher: Option<&dyn Cipher>) -> io::Result<()> {
-        let mut old = self.read()?;
-        if old.is_empty() {
-            return Ok(());
-        }
-        if let Some(cipher) = cipher
-            && let Ok(Opened { plain, outdated: true }) = cipher.open(&old)
-        {
-            old = cipher.seal(plain)?;
-        }
-        write_private(backup, &old)
-    }
-
-    fn replace(&mut self, bytes: &[u8]) -> io::Result<()> {
+    /// Moves the lock to the file that has the name now.
+    fn reclaim(&mut self) -> io::Result<()> {
         if !self.has_its_name()? {
-            // Something that ignores locks, such as an editor or `git`, removed or replaced it.
             let mut current = Self::open(&self.path)?;
             current.locked = self.locked && lock::try_lock(&current.file)?;
             if self.locked && !current.locked {
                 current.created = false;
-                return Err(io::Error::other("another process has replaced and locked the file"));
+                return Err(busy("another process has replaced and locked the file"));
             }
             *self = current;
         }
+        Ok(())
+    }
+
+    fn replace(&mut self, bytes: &[u8]) -> io::Result<()> {
         let (new, old) = (hidden_sibling(&self.path, "new"), hidden_sibling(&self.path, "old"));
         remove_if_present(&new)?;
         remove_if_present(&old)?;
@@ -268,6 +289,30 @@ fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
     file.write_all_at(bytes, 0)?;
     file.set_len(bytes.len() as u64)?;
     file.sync_data()
+}
+
+fn back_up(path: &Path, mut old: Vec<u8>, cipher: Option<&dyn Cipher>) -> io::Result<()> {
+    if let Some(cipher) = cipher
+        && let Ok(Opened { plain, outdated: true }) = cipher.open(&old)
+    {
+        old = cipher.seal(plain)?;
+    }
+    // A link or a device that the user has named is written through.
+    match if_present(fs::symlink_metadata(path))?.is_none_or(|found| found.is_file()) {
+        true => replace_file(path, &old),
+        false => write_private(path, &old),
+    }
+}
+
+/// Leaves the old content if the new cannot be written in full.
+pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let new = hidden_sibling(path, "new");
+    let written = private_file().open(&new).and_then(|file| overwrite(&file, bytes));
+    written.and_then(|()| fs::rename(&new, path)).inspect_err(|_| drop(fs::remove_file(&new)))
+}
+
+fn busy(why: &str) -> io::Error {
+    io::Error::new(ErrorKind::ResourceBusy, why)
 }
 
 /// Opens a file for writing. If it has to be made, only its owner can read it.

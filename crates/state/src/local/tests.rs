@@ -88,3 +88,14 @@ fn a_source_is_read_until_the_first_write() {
     assert_eq!(backend.read().unwrap(), b"new");
     assert_eq!(fs::read(source).unwrap(), b"old");
 }
+
+#[test]
+fn a_backup_that_cannot_be_written_leaves_the_last_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::write(path("s"), "old").unwrap();
+    fs::write(path("s.backup"), "older").unwrap();
+    fs::create_dir(path(".s.backup.new")).unwrap();
+    assert!(LocalBackend::new(path("s")).write(b"new").is_err());
+    assert_eq!(["s", "s.backup"].map(|it| fs::read_to_string(path(it)).unwrap()), ["old", "older"]);
+}

@@ -18,9 +18,9 @@ use terrane_address::{Name, ObjectAddress};
 use terrane_hcl::{Diagnostic, Diagnostics};
 use terrane_value::{Type, Value, json};
 
-use crate::journal::{Edit, Entry, Journal};
+use crate::journal::{Edit, Entry, Journal, write_strays};
 use crate::local::remove_if_present;
-use crate::{Backend, CheckResult, Cipher, Object, Operation, Output, Revision, State};
+use crate::{Adoption, Backend, CheckResult, Cipher, Object, Operation, Output, Revision, State, Strays};
 use storage::Storage;
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
@@ -67,10 +67,17 @@ struct Shared {
     live: Mutex<Live>,
 }
 
+#[derive(Default)]
 struct Live {
     state: Arc<State>,
     /// Written under the same lock as `state`, so that both see edits in one order.
     journal: Option<Arc<Journal>>,
+    /// Those of earlier runs.
+    inherited: Strays,
+    /// This run's creates that have no result.
+    creating: BTreeMap<ObjectAddress, Adoption>,
+    /// Someone else has the state now, so no operation may start.
+    ousted: Option<Diagnostic>,
 }
 
 impl Store {
@@ -84,8 +91,10 @@ impl Store {
             storage.lock(operation, *timeout)?;
         }
         let bytes = storage.load()?;
-        store.warnings =
+        let (warnings, strays) =
             recovery::recover(&mut storage, &bytes, &options.journal, store.writable().is_ok())?;
+        store.warnings = warnings;
+        store.live().inherited = strays;
         store.live().state = storage.stored.clone().unwrap_or_default();
         drop(storage);
         Ok(store)
@@ -97,7 +106,7 @@ impl Store {
     }
 
     fn new(storage: Storage, state: State, options: Option<Options>) -> Self {
-        let live = Mutex::new(Live { state: Arc::new(state), journal: None });
+        let live = Mutex::new(Live { state: Arc::new(state), ..Live::default() });
         let shared = Arc::new(Shared { storage: Mutex::new(storage), live });
         Self { shared, options, warnings: Diagnostics::new(), snapshots: Mutex::default() }
     }
@@ -109,6 +118,26 @@ impl Store {
     /// What recovery found. A store that can write is the last to know, so always show these.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
+    }
+
+    /// What this run and earlier ones may have created without the state knowing.
+    pub fn strays(&self) -> Strays {
+        let live = self.live();
+        live.inherited.iter().cloned().chain(live.creating.clone()).collect()
+    }
+
+    /// Forgets the chosen strays of earlier runs, and gives them.
+    pub fn dismiss(&self, is_chosen: impl Fn(&ObjectAddress, &Adoption) -> bool) -> Result<Strays> {
+        self.writable()?;
+        let chosen: Strays = self
+            .live()
+            .inherited
+            .extract_if(.., |(address, how)| is_chosen(address, how))
+            .collect();
+        if !chosen.is_empty() {
+            self.save_strays()?;
+        }
+        Ok(chosen)
     }
 
     /// The state as it is now. Later edits do not show in it.
@@ -138,7 +167,9 @@ impl Store {
     /// Starts an apply from a plan's prior state.
     pub fn begin(&self, prior: State) -> Result {
         self.writable()?;
-        let storage = acquire(&self.shared.storage);
+        let mut storage = acquire(&self.shared.storage);
+        // A plan can wait long for its approval.
+        storage.check_undisturbed()?;
         let mut live = self.live();
         if let Some(Options { journal: path, .. }) = &self.options {
             let failed = |error| journal_error(path, &error);
@@ -158,16 +189,23 @@ impl Store {
     }
 
     /// Notes that an operation is about to start, and blocks until that is durable. After an error
-    /// it must not start. A [`Store::record`] of the same address ends the intent.
+    /// it must not start. A [`Store::record`] of the same address ends the intent. A create
+    /// whose intent is never ended leaves a stray.
     pub fn intend(&self, address: &ObjectAddress, operation: Operation) -> Result {
-        let entry = Entry::intend(address, operation);
-        self.shared.append_durably(&entry)
+        self.live().ousted.clone().map_or(Ok(()), Err)?;
+        self.shared.append_durably(&Entry::intend(address, &operation))?;
+        if let Operation::Create(adoption) = operation {
+            self.live().creating.insert(address.clone(), adoption);
+        }
+        Ok(())
     }
 
     /// Ends an intent whose operation left nothing to record.
     pub fn abandon(&self, address: &ObjectAddress) {
-        // If this is lost, recovery merely warns once too often.
-        let _ = self.live().append(&Entry::abandon(address));
+        let mut live = self.live();
+        live.creating.remove(address);
+        // If this is lost, recovery merely names one stray too many.
+        let _ = live.append(&Entry::abandon(address));
     }
 
     /// Puts or removes objects, all or none of which survive a crash. The edits take effect even
@@ -176,6 +214,13 @@ impl Store {
         let entry = self.options.as_ref().map(|_| Entry::record(edits));
         let mut live = self.live();
         apply_edits(Arc::make_mut(&mut live.state), edits.iter().cloned());
+        for (address, _) in edits {
+            // The name was free, so an earlier attempt did not take it.
+            let named = live.creating.remove_entry(address).filter(|it| it.1.import_id.is_some());
+            if let Some(created) = named {
+                live.inherited.remove(&created);
+            }
+        }
         entry.map_or(Ok(()), |entry| live.append(&entry).map(drop))
     }
 
@@ -194,6 +239,7 @@ impl Store {
         let journal = self.live().journal.take();
         saved?;
         if let Some(journal) = journal {
+            self.save_strays()?;
             remove_if_present(&journal.path)
                 .map_err(|error| journal_error(&journal.path, &error))?;
         }
@@ -255,6 +301,11 @@ impl Store {
         }
     }
 
+    fn save_strays(&self) -> Result {
+        let Some(Options { journal, cipher, .. }) = &self.options else { return Ok(()) };
+        write_strays(journal, &self.strays(), cipher.as_deref()).map_err(|error| journal_error(journal, &error))
+    }
+
     fn stop_snapshots(&self) {
         let running = acquire(&self.snapshots).take();
         if let Some((stop, thread)) = running {
@@ -293,9 +344,15 @@ impl Shared {
         let mut storage = acquire(&self.storage);
         let state = acquire(&self.live).state.clone();
         if !storage.holds(&state) {
-            storage.write(&state, |serial, bytes| {
-                drop(self.append_durably(&Entry::storing(serial, bytes)))
-            })?;
+            storage
+                .write(&state, |serial, bytes| {
+                    drop(self.append_durably(&Entry::storing(serial, bytes)))
+                })
+                .inspect_err(|error| {
+                    if error.kind() == ErrorKind::ResourceBusy {
+                        acquire(&self.live).ousted = Some(storage.disturbed(error));
+                    }
+                })?;
             let _ = acquire(&self.live).append(&Entry::stored());
         }
         Ok(())

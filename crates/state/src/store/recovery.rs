@@ -10,9 +10,9 @@ use terrane_hcl::{Diagnostic, Diagnostics};
 
 use super::storage::{Storage, under_free_name};
 use super::{apply_edits, compare};
-use crate::State;
-use crate::journal::{Operation, Replay};
+use crate::journal::{Replay, read_strays, write_strays};
 use crate::local::remove_if_present;
+use crate::{Adoption, State, Strays};
 
 /// Brings `storage` up to date with the journal: in the backend too if `writable`, and then the
 /// journal goes. `bytes` are what the backend holds.
@@ -21,7 +21,7 @@ pub fn recover(
     bytes: &[u8],
     path: &Path,
     writable: bool,
-) -> Result<Diagnostics, Diagnostic> {
+) -> Result<(Diagnostics, Strays), Diagnostic> {
     let failed = |error: io::Error| {
         let detail = format!(
             "An apply was cut short, and its journal {} cannot be used: {error}.",
@@ -30,10 +30,22 @@ pub fn recover(
         Diagnostic::error("Failed to recover the state", detail)
     };
     let mut warnings = Diagnostics::new();
-    let Some(replay) = Replay::read(path, storage.cipher.as_deref()).map_err(failed)? else {
-        return Ok(warnings);
+    let cipher = storage.cipher.clone();
+    let inherited = read_strays(path, cipher.as_deref()).map_err(failed)?;
+    let keep = |mut strays: Strays, state: &State| {
+        // Under a name that is known, there cannot be a second object beside the state's.
+        strays.retain(|(address, Adoption { import_id, replaces })| {
+            import_id.is_none() || *replaces || !state.objects.contains_key(address)
+        });
+        if writable && strays != inherited {
+            write_strays(path, &strays, cipher.as_deref()).map_err(failed)?;
+        }
+        Ok(strays)
     };
     let stored = storage.stored.clone().unwrap_or_default();
+    let Some(replay) = Replay::read(path, cipher.as_deref()).map_err(failed)? else {
+        return Ok((warnings, keep(inherited.clone(), &stored)?));
+    };
     let mut state = State::clone(&stored);
     apply_edits(&mut state, replay.edits.clone());
     let missing = compare::edits(&stored, &state);
@@ -61,6 +73,13 @@ pub fn recover(
         );
         warnings.push(Diagnostic::warning("Recovered from an interrupted apply", detail));
     }
+
+    let mut strays = inherited.clone();
+    strays.extend(replay.in_flight.clone());
+    if diverged {
+        strays.extend(not_stored(&replay, &stored));
+    }
+    let strays = keep(strays, &storage.stored.clone().unwrap_or_default())?;
 
     let mut kept = path.to_owned();
     if writable && (diverged || replay.damaged_line.is_some()) {
@@ -91,19 +110,20 @@ pub fn recover(
         );
         warnings.push(Diagnostic::warning("Damaged journal", detail));
     }
-    warnings.extend(unfinished_creates(&replay));
-    Ok(warnings)
+    Ok((warnings, strays))
 }
 
-/// A refresh finds out what became of an update or a delete, but cannot look for a new object.
-fn unfinished_creates(replay: &Replay) -> Option<Diagnostic> {
-    let creates = replay.in_flight.iter().filter(|(_, operation)| **operation == Operation::Create);
-    let list = listed(creates.map(|(address, _)| address));
-    let detail = format!(
-        "An apply stopped while it was creating these objects. Each may exist although the state does not \
-         have it. If so, import or delete it before you apply again:{list}"
-    );
-    (!list.is_empty()).then(|| Diagnostic::warning("Objects may exist outside the state", detail))
+/// What the journal's run created, and `stored` does not have.
+fn not_stored(replay: &Replay, stored: &State) -> impl Iterator<Item = (ObjectAddress, Adoption)> {
+    replay.creates.iter().filter_map(|(address, adoption)| {
+        let made = replay.edits.get(address)?.as_ref()?;
+        let (id, other) = (made.id(), stored.objects.get(address));
+        if other.is_some_and(|other| other.id() == id) {
+            return None;
+        }
+        let import_id = adoption.import_id.clone().or(id);
+        Some((address.clone(), Adoption { import_id, replaces: other.is_some() }))
+    })
 }
 
 fn listed<'a>(addresses: impl Iterator<Item = &'a ObjectAddress>) -> String {

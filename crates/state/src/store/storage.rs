@@ -102,6 +102,16 @@ impl Storage {
         Ok(bytes)
     }
 
+    pub fn check_undisturbed(&mut self) -> Result<(), Diagnostic> {
+        let checked = self.backend.as_mut().map_or(Ok(()), |backend| backend.check_undisturbed());
+        checked.map_err(|error| self.disturbed(&error))
+    }
+
+    pub fn disturbed(&self, error: &io::Error) -> Diagnostic {
+        let detail = format!("No change is begun, since {} is in doubt: {error}.", self.location());
+        Diagnostic::error("Lost hold of the state", detail)
+    }
+
     pub fn continue_from(&mut self, revision: Revision) {
         if !revision.lineage.is_empty() {
             self.lineage.clone_from(&revision.lineage);

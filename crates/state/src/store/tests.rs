@@ -8,7 +8,9 @@ use terrane_address::ObjectAddress;
 use terrane_value::{Number, Value};
 
 use crate::file::tests::{address, object};
-use crate::{Access, LocalBackend, Object, Operation, Options, Output, Revision, State, Store};
+use crate::{
+    Access, Adoption, LocalBackend, Object, Operation, Options, Output, Revision, State, Store,
+};
 
 struct Folder(tempfile::TempDir);
 
@@ -44,9 +46,9 @@ impl Folder {
         let store = self.open();
         store.begin(State::clone(&store.state())).unwrap();
         create(&store, "a.done");
-        store.intend(&address("a.refused"), Operation::Create).unwrap();
+        intend(&store, "a.refused");
         store.abandon(&address("a.refused"));
-        store.intend(&address("a.pending"), Operation::Create).unwrap();
+        intend(&store, "a.pending");
         store
     }
 }
@@ -55,8 +57,18 @@ fn locked() -> Access {
     Access::Locked { operation: "test".into(), timeout: Duration::ZERO }
 }
 
+fn intend(store: &Store, name: &str) {
+    let adoption = Adoption { import_id: Some(format!("id of {name}")), replaces: false };
+    store.intend(&address(name), Operation::Create(adoption)).unwrap();
+}
+
+fn strays(store: &Store) -> Vec<String> {
+    let named = |(address, Adoption { import_id, .. })| import_id.unwrap_or(format!("{address}"));
+    store.strays().into_iter().map(named).collect()
+}
+
 fn create(store: &Store, name: &str) {
-    store.intend(&address(name), Operation::Create).unwrap();
+    intend(store, name);
     store.record(&[(address(name), Some(object("id")))]).unwrap();
 }
 
@@ -81,7 +93,6 @@ fn summaries(store: &Store) -> Vec<&str> {
 
 const RECOVERED: &str = "Recovered from an interrupted apply";
 const NOT_RECOVERED: &str = "An interrupted apply was not recovered";
-const IN_FLIGHT: &str = "Objects may exist outside the state";
 
 #[test]
 fn threads_record_and_a_finish_stores_once() {
@@ -144,8 +155,8 @@ fn a_crash_is_seen_by_readers_and_repaired_by_the_next_writer() {
         assert!(reader.replace(State::default()).is_err());
 
         let writer = folder.open();
-        assert_eq!(summaries(&writer), [RECOVERED, IN_FLIGHT]);
-        assert!(writer.warnings()[1].detail.ends_with(":\n  - a.pending"));
+        assert_eq!(summaries(&writer), [RECOVERED]);
+        assert_eq!([strays(&reader), strays(&writer)], [["id of a.pending"]; 2]);
         assert!(folder.stored("state") == (State::clone(&reader.state()), reader.revision()));
         drop(writer);
         assert!(folder.open().warnings().is_empty());
@@ -182,7 +193,8 @@ fn a_journal_is_kept_aside_when_someone_else_has_written_the_state() {
         drop(store);
         fs::write(folder.path("state"), state_of(&["a.theirs"]).encode(&revision)).unwrap();
         let store = folder.open();
-        assert_eq!(summaries(&store), [NOT_RECOVERED, IN_FLIGHT]);
+        assert_eq!(summaries(&store), [NOT_RECOVERED]);
+        assert_eq!(strays(&store), ["id of a.done", "id of a.pending"]);
         assert!(
             store.warnings()[0].detail.contains(kept)
                 && store.warnings()[0].detail.contains("a.done")
@@ -266,4 +278,61 @@ fn an_output_that_cannot_be_stored_does_not_cost_the_objects() {
             .contains("\"o\"")
     );
     assert!(store.exists() && *store.state() == state_of(&["a.b"]));
+}
+
+#[test]
+fn a_stray_outlasts_runs_until_it_is_created_or_dismissed() {
+    let ends: [fn(&Store); 3] = [
+        |store| store.replace(state_of(&["a.pending"])).unwrap(),
+        |store| assert_eq!(store.dismiss(|_, _| true).unwrap().len(), 1),
+        |store| {
+            store.begin(State::default()).unwrap();
+            create(store, "a.pending");
+            assert!(store.strays().is_empty());
+            finish(store).unwrap();
+        },
+    ];
+    for end in ends {
+        let folder = Folder::new();
+        finish(&folder.applying()).unwrap();
+        finish(&folder.open()).unwrap();
+        assert_eq!(strays(&folder.open()), ["id of a.pending"]);
+        end(&folder.open());
+        assert!(folder.open().strays().is_empty() && !folder.path("journal.strays").exists());
+    }
+}
+
+#[test]
+fn an_intent_without_an_id_is_still_read() {
+    let folder = Folder::new();
+    let intent = r#"{"intend":{"object":{"address":"a.old"},"operation":"create"}}"#;
+    let checksum = crc32fast::hash(intent.as_bytes());
+    fs::write(folder.path("journal"), format!("terrane journal 1\n{checksum:08x} {intent}\n"))
+        .unwrap();
+    assert_eq!(strays(&folder.open()), ["a.old"]);
+}
+
+#[test]
+fn a_run_that_has_lost_its_lock_starts_nothing_and_overwrites_nothing() {
+    for (has_begun, rival) in [(false, locked()), (true, locked()), (false, Access::Unlocked)] {
+        let folder = Folder::new();
+        folder.open().replace(state_of(&["a.old"])).unwrap();
+        let ours = if has_begun { folder.applying() } else { folder.open() };
+        if matches!(rival, Access::Locked { .. }) {
+            fs::copy(folder.path("state"), folder.path("copy")).unwrap();
+            fs::rename(folder.path("copy"), folder.path("state")).unwrap();
+        }
+        folder.try_open(rival).unwrap().replace(state_of(&["a.theirs"])).unwrap();
+        let refusal = match has_begun {
+            false => ours.begin(State::default()),
+            true => {
+                ours.record(&[(address("a.late"), Some(object("id")))]).unwrap();
+                assert!(ours.shared.snapshot().is_err());
+                ours.intend(&address("a.done"), Operation::Update)
+            }
+        };
+        assert!(refusal.unwrap_err().detail.contains("someone else has changed it"));
+        assert!(finish(&ours).is_err() || !has_begun);
+        assert_eq!(listed(&folder.stored("state").0), ["a.theirs"]);
+    }
 }

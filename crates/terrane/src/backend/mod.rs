@@ -7,6 +7,7 @@ mod record;
 mod remote_state;
 mod selection;
 mod settings;
+mod strays;
 mod workspaces;
 
 use std::path::PathBuf;
@@ -174,6 +175,12 @@ impl App {
     }
 
     fn open_selected(&self, all: &Workspaces, access: Access, backup: Backup) -> Result<Store> {
+        let store = self.open_as_flagged(all, access, backup)?;
+        self.warn_of_strays(&store)?;
+        Ok(store)
+    }
+
+    fn open_as_flagged(&self, all: &Workspaces, access: Access, backup: Backup) -> Result<Store> {
         self.keep_rehearsal_apart()?;
         let workspace = self.workspace()?;
         let Workspaces::Local(local) = all else {

@@ -181,6 +181,10 @@ fn apply(app: &App, engine: &Engine<'_>, plan: &Plan, store: &Store) -> Result<u
     crate::log::info(format_args!("applying a plan of {} object(s)", plan.changes.len()));
     app.rehearsal.iter().for_each(|rehearsal| rehearsal.expect(plan));
     let (mut diagnostics, progress) = app.ui.watch(|observer| engine.apply(plan, store, observer));
+    if !diagnostics.has_errors() && plan.targets.is_empty() && plan.goal != Goal::RefreshOnly {
+        app.dismiss_strays(store)?;
+    }
+    app.warn_of_strays(store)?;
     diagnostics.extend(store.close().err());
     app.ui.settle(diagnostics)?;
     app.ui.flush(Default::default());

@@ -152,6 +152,11 @@ impl Lifecycle for Entry {
         if may_delete(prior)? { found(self.change(context, prior, None)).map(drop) } else { Ok(()) }
     }
 
+    fn import_id(&self, _: &Context, planned: &Value) -> Result<String> {
+        let resource = Pattern("{+resource}").name(planned)?;
+        Ok(format!("{}/{resource}", planned.text(self.holder)))
+    }
+
     fn import(&self, _: &Context, id: &str, blank: Value) -> Result<Value> {
         const FORM: Pattern =
             Pattern("accessPolicies/{policy}/servicePerimeters/{name}/{+resource}");

@@ -234,6 +234,10 @@ impl Lifecycle for Cluster {
         if may_delete(prior)? { remove(context, &address(context, prior)?.1) } else { Ok(()) }
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        CLUSTER.name(&locate(context, planned)?)
+    }
+
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
         Ok(address(context, &CLUSTER.parse_into(id, &blank)?)?.0)
     }

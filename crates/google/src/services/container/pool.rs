@@ -227,6 +227,10 @@ impl Lifecycle for Pool {
         if may_delete(prior)? { remove(context, &address(context, prior)?.1) } else { Ok(()) }
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        Ok(address(context, planned)?.0.text("id").into())
+    }
+
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
         Ok(address(context, &POOL.parse_into(id, &blank)?)?.0)
     }

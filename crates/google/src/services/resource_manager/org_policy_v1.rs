@@ -6,7 +6,7 @@ use terrane_value::Value;
 use super::V1;
 use crate::attributes::Attributes;
 use crate::error::{Error, Result, found};
-use crate::names::{bare_name, escape_path, last_segment};
+use crate::names::{Pattern, bare_name, escape_path, last_segment};
 use crate::runtime::{
     Context, Declaration, Field, Incomplete, Lifecycle, Rest, field, may_delete,
     with_deletion_policy,
@@ -131,6 +131,11 @@ impl Lifecycle for Holder {
 
     fn is_always_found(&self) -> bool {
         true
+    }
+
+    fn import_id(&self, _: &Context, planned: &Value) -> Result<String> {
+        let constraint = Pattern("{+constraint}").name(planned)?;
+        Ok(format!("{}{}{constraint}", planned.text(self.attribute), self.joint))
     }
 
     fn import(&self, _: &Context, id: &str, blank: Value) -> Result<Value> {

@@ -63,6 +63,10 @@ impl Lifecycle for Database {
         self.0.delete(context, prior)
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        self.0.import_id(context, planned)
+    }
+
     fn import(&self, context: &Context, id: &str, blank: Value) -> Result<Value> {
         self.0.import(context, id, blank)
     }

@@ -7,7 +7,7 @@ use terrane_value::Value;
 use super::{HOLDER, SQL, holder_url, is_stopped};
 use crate::attributes::Attributes;
 use crate::error::{Error, Result, found};
-use crate::names::escape;
+use crate::names::{Pattern, escape};
 use crate::runtime::{Context, Declaration, Draft, Field, Incomplete, Lifecycle, Rest};
 use crate::runtime::{field, may_delete, with_deletion_policy};
 
@@ -134,6 +134,14 @@ impl Lifecycle for User {
     }
 
     /// A host may be a range, with a slash of its own.
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        let form = match planned.text("host") {
+            "" => Pattern("{project}/{instance}/{name}"),
+            _ => Pattern("{project}/{instance}/{host}/{name}"),
+        };
+        form.name(&context.settings.locate(HOLDER, planned)?)
+    }
+
     fn import(&self, _: &Context, id: &str, blank: Value) -> Result<Value> {
         let parts: Vec<_> = id.split('/').collect();
         let [project, instance, ref host @ .., name] = parts[..] else {

@@ -76,21 +76,26 @@ fn a_failed_upload_leaves_the_state_in_a_file_and_in_the_journal() {
 
 #[test]
 fn neither_a_rival_write_nor_a_rival_lock_is_overwritten() {
-    for (name, words) in [(STATE, "someone else has changed it"), (LOCK, "removed this run's lock")]
-    {
+    let rivals = [(STATE, "someone else has changed it"), (LOCK, "removed this run's lock")];
+    for ((name, words), has_begun) in rivals.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let team = Team::in_bucket();
         let before = team.server.storage.read(STATE);
-        // The rival comes just before the check of the lock that precedes a write.
+        // The lock is checked before the apply begins, and again before a write.
+        let mut checks = 0;
         team.server.inject(move |storage, request| {
             if request.method() == "GET" && request.uri().path().ends_with(".tflock") {
-                storage.write(name, "theirs");
+                checks += 1;
+                if checks > usize::from(has_begun) {
+                    storage.write(name, "theirs");
+                }
             }
             None
         });
         team.fails(APPLY, words);
         assert_eq!(team.server.storage.read(name).unwrap(), "theirs");
         assert!(name == STATE || team.server.storage.read(STATE) == before);
-        assert!(team.sandbox.read("errored.tfstate").unwrap().contains("default-one"));
+        let rescued = team.sandbox.read("errored.tfstate");
+        assert_eq!(rescued.map(|state| state.contains("default-one")), has_begun.then_some(true));
     }
 }
 

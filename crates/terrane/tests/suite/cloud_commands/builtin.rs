@@ -6,16 +6,16 @@ use super::*;
 use crate::rehearsal::expect;
 use crate::sandbox::Output;
 
-const PROVIDER: &str =
+pub const PROVIDER: &str =
     "provider \"google\" {\n project = \"acme-app\"\n region = \"us-central1\"\n}\n";
 
 /// Runs with the variables that lead to the served cloud, and to nothing else.
-fn run(sandbox: &Sandbox, arguments: &str) -> Output {
+pub fn run(sandbox: &Sandbox, arguments: &str) -> Output {
     let script = format!("eval \"$($0 cloud env -data=cloud)\" && exec $0 {arguments} -no-color");
     sandbox.command_of("sh", ["-c", &script, crate::sandbox::TERRANE]).run()
 }
 
-fn serve(sandbox: &Sandbox, flags: &[&str]) -> Served {
+pub fn serve(sandbox: &Sandbox, flags: &[&str]) -> Served {
     Served::start(sandbox, &[&["-data=cloud", "-project=acme-app", "-trace=trace"], flags].concat())
 }
 

@@ -4,6 +4,7 @@ mod builtin;
 mod exec;
 mod faults;
 mod serve;
+mod strays;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -82,8 +83,12 @@ fn exchange(mut stream: impl Read + Write, request: &str) -> Reply {
 
 /// The status, and the length of the body.
 fn head(reader: &mut impl BufRead) -> (u16, u64) {
+    let line = reader.lines().next().unwrap().unwrap();
+    (line[9..12].parse().unwrap(), content_length(reader))
+}
+
+/// Reads the headers.
+fn content_length(reader: &mut impl BufRead) -> u64 {
     let lines = reader.lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-    let lines: Vec<String> = lines.collect();
-    let length = lines.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    (lines[0][9..12].parse().unwrap(), length.unwrap_or(0))
+    lines.filter_map(|line| line.strip_prefix("content-length: ")?.parse::<u64>().ok()).sum()
 }

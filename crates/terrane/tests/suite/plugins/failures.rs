@@ -61,6 +61,7 @@ fn a_crash_is_quoted_and_the_state_is_saved() {
     let errors = folder.fails("apply -auto-approve", "Plugin did not respond").stderr;
     assert!(errors.contains("panic: out of cheese") && !errors.contains("hunter2"), "{errors}");
     assert_eq!(folder.object()["attributes"]["id"], "id-a");
+    assert!(folder.succeeds("plan").stdout.contains("terrane import fake_thing.b ID"));
     folder.assert_nothing_left();
 }
 

@@ -94,6 +94,11 @@ impl Lifecycle for AttachedDisk {
         detach(context, &url, &disk_name(context, &located, prior.text("disk"))?)
     }
 
+    fn import_id(&self, context: &Context, planned: &Value) -> Result<String> {
+        let disk = last_segment(planned.text("disk")).into();
+        ATTACHED.name(&locate(context, planned)?.0.with_entry("disk", disk))
+    }
+
     fn import(&self, _: &Context, id: &str, blank: Value) -> Result<Value> {
         ATTACHED.parse_into(id, &blank)
     }
