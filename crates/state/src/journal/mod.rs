@@ -124,7 +124,11 @@ pub(crate) fn read_strays(journal: &Path, cipher: Option<&dyn Cipher>) -> io::Re
     Ok(Replay::read(&strays_path(journal), cipher)?.unwrap_or_default().creates)
 }
 
-pub(crate) fn write_strays(journal: &Path, strays: &Strays, cipher: Option<&dyn Cipher>) -> io::Result<()> {
+pub(crate) fn write_strays(
+    journal: &Path,
+    strays: &Strays,
+    cipher: Option<&dyn Cipher>,
+) -> io::Result<()> {
     let path = strays_path(journal);
     if strays.is_empty() {
         return remove_if_present(&path);

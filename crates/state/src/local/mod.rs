@@ -49,9 +49,9 @@ impl LocalBackend {
             backup: Some(path.with_added_extension("backup")),
             path,
             source: None,
-cipher: None,
-held: None,
-seen: None,
+            cipher: None,
+            held: None,
+            seen: None,
         }
     }
 

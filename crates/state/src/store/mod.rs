@@ -20,7 +20,9 @@ use terrane_value::{Type, Value, json};
 
 use crate::journal::{Edit, Entry, Journal, write_strays};
 use crate::local::remove_if_present;
-use crate::{Adoption, Backend, CheckResult, Cipher, Object, Operation, Output, Revision, State, Strays};
+use crate::{
+    Adoption, Backend, CheckResult, Cipher, Object, Operation, Output, Revision, State, Strays,
+};
 use storage::Storage;
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
@@ -303,7 +305,8 @@ impl Store {
 
     fn save_strays(&self) -> Result {
         let Some(Options { journal, cipher, .. }) = &self.options else { return Ok(()) };
-        write_strays(journal, &self.strays(), cipher.as_deref()).map_err(|error| journal_error(journal, &error))
+        write_strays(journal, &self.strays(), cipher.as_deref())
+            .map_err(|error| journal_error(journal, &error))
     }
 
     fn stop_snapshots(&self) {
