@@ -15,9 +15,9 @@ mod resources;
 mod shapes;
 mod validation;
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io;
-use std::mem::take;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -42,6 +42,11 @@ const UNKNOWN: &str = "?";
 /// An answer given in place of the cloud's, to the next request whose line contains the text.
 type Fault = (&'static str, io::Result<(u16, Json)>);
 
+thread_local! {
+    /// This thread's requests are neither recorded nor given faults.
+    static IS_ASIDE: Cell<bool> = const { Cell::new(false) };
+}
+
 /// The cloud, with a record of what it was asked.
 struct Wire {
     cloud: Cloud,
@@ -55,6 +60,9 @@ struct Wire {
 
 impl Transport for Wire {
     fn send(&self, request: Request<Vec<u8>>) -> io::Result<Response<Vec<u8>>> {
+        if IS_ASIDE.get() {
+            return Ok(self.cloud.handle(request));
+        }
         let line = format!("{} {}", request.method(), request.uri());
         let fault = self.faults.lock().unwrap().pop_front_if(|(text, _)| line.contains(*text));
         let body = serde_json::from_slice(request.body()).unwrap_or_default();
@@ -116,7 +124,7 @@ impl World {
 
     /// The requests since the last call.
     fn requests(&self) -> Vec<(String, Json)> {
-        take(&mut self.wire.requests.lock().unwrap())
+        std::mem::take(&mut self.wire.requests.lock().unwrap())
     }
 
     /// Acts behind the provider's back.
@@ -205,17 +213,16 @@ impl Object<'_> {
 
     /// Every create in these tests shows that the id foretold for it leads to the object.
     fn assert_adoptable(&self, planned: &Value) {
-        let (session, wire) = (&self.world.session, &self.world.wire);
-        let Some(id) = session.import_id(self.call(), planned) else {
-            return eprintln!("NOID {}", self.call().type_name());
-        };
-        let (requests, faults) = (self.world.requests(), take(&mut *wire.faults.lock().unwrap()));
-        let found = session.import(self.call(), &id).value;
-        let found = found.and_then(|found| session.read(self.call(), &found).value);
-        if !found.is_some_and(|found| !found.value.is_null()) {
-            eprintln!("BADID {} is not at {id}", self.address);
-        }
-        (*wire.requests.lock().unwrap(), *wire.faults.lock().unwrap()) = (requests, faults);
+        let session = &self.world.session;
+        let Some(id) = session.import_id(self.call(), planned) else { return };
+        IS_ASIDE.set(true);
+        let Answer { value, problems } = session.import(self.call(), &id);
+        let found = value.and_then(|found| session.read(self.call(), &found).value);
+        IS_ASIDE.set(false);
+        // No id tells apart two grants whose conditions have one title.
+        let is_ambiguous = problems.iter().any(|it| it.detail.starts_with("2 such grants"));
+        let is_found = found.is_some_and(|found| !found.value.is_null());
+        assert!(is_found || is_ambiguous, "{} is not at {id}: {problems:?}", self.address);
     }
 
     /// Plans and applies, expecting the plan to come true and the next one to be empty.

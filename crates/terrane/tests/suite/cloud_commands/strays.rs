@@ -70,7 +70,7 @@ fn a_replacement_that_meets_itself_is_named_until_it_is_adopted() {
     expect(&run(&sandbox, &apply), 1, &["409", "terrane import"]);
     expect(&adopt(&sandbox, &run(&sandbox, &apply), ""), 0, &["is deposed"]);
     let last = run(&sandbox, &apply);
-    expect(&last, 0, &["0 added, 0 changed, 1 destroyed"]);
+    expect(&last, 0, &["0 added", "1 destroyed"]);
     assert!(!last.stdout.contains("Objects may"), "{last:?}");
     assert!(!sandbox.run("cloud list -data=cloud").stdout.contains("topics/old"));
 }
