@@ -4,8 +4,10 @@ mod bench;
 mod blueprints;
 mod client;
 mod conformance;
+mod differential;
 mod discovery;
 mod faults;
+mod fuzz;
 mod gcloud;
 mod install_check;
 mod lifecycle;
@@ -28,6 +30,10 @@ const USAGE: &str = "usage: cargo xtask COMMAND
                       check the answers in the other checks' traces against Google's discovery documents
   faults [RUNS] [FIRST_SEED]
                       apply and destroy under seeded faults, and check that nothing is lost
+  differential expressions|sequences [COUNT] [SEED]
+                      compare Terrane with the real Terraform on generated input
+  fuzz [SECONDS] [TARGET...]
+                      fuzz the parsers; needs cargo-fuzz and a C++ compiler
   gcloud [SECTION...] run parity/gcloud.txt with the real gcloud
   install-check       install from a git URL and from the packages, and rehearse with each binary
   lifecycle [NAME...] [official|builtin]
@@ -45,6 +51,8 @@ fn main() -> ExitCode {
         [command, names @ ..] if command == "lifecycle" => lifecycle::test(names),
         [command, names @ ..] if command == "blueprints" => blueprints::test(names),
         [command, numbers @ ..] if command == "faults" => faults::test(numbers),
+        [command, words @ ..] if command == "differential" => differential::test(words),
+        [command, words @ ..] if command == "fuzz" => fuzz::test(words),
         [command, names @ ..] if command == "gcloud" => gcloud::test(names),
         [command, names @ ..] if command == "quickstart" => quickstart::test(names),
         [command, folders @ ..] if command == "conformance" => conformance::test(folders),

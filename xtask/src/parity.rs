@@ -10,6 +10,7 @@ pub fn test(filters: &[std::ffi::OsString]) -> Result<()> {
         .args(["test", "--workspace", "--features", "terrane/parity", "--test", "suite", "--"])
         .args(filters))?;
     if filters.is_empty() {
+        crate::differential::quick()?;
         crate::lifecycle::test(&[])?;
         crate::quickstart::test(&[])?;
         crate::blueprints::test(&[])?;

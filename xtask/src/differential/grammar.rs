@@ -1,0 +1,121 @@
+//! Draws expressions from `grammar.txt`.
+
+use fastrand::Rng;
+
+const SCALARS: [&str; 6] = ["string", "string", "number", "number", "bool", "record"];
+const CONTAINERS: [&str; 5] = ["list", "set", "map", "tuple", "object"];
+
+pub struct Expression {
+    pub text: String,
+    /// Those within it that use no variable of an outer `for`, inner ones first.
+    pub parts: Vec<String>,
+}
+
+struct Rule {
+    head: &'static str,
+    /// Leads to an end, as each hole in it has a simpler type.
+    shallow: bool,
+    alternatives: Vec<&'static str>,
+}
+
+impl Rule {
+    /// What T stands for, if this rule makes `wanted`.
+    fn matches<'a>(&self, wanted: &'a str) -> Option<&'a str> {
+        match self.head.strip_suffix('T') {
+            Some(start) => wanted.strip_prefix(start).filter(|rest| is_type(rest)),
+            None => (self.head == wanted).then_some(""),
+        }
+    }
+}
+
+fn is_type(words: &str) -> bool {
+    let first = words.split(' ').next().unwrap_or_default();
+    SCALARS.contains(&first) || CONTAINERS.contains(&first)
+}
+
+/// The names and types of the variables in scope.
+type Variables = [(String, String)];
+
+pub struct Grammar(Vec<Rule>);
+
+impl Grammar {
+    pub fn load() -> Self {
+        let lines = include_str!("grammar.txt").lines().filter(|line| !line.starts_with('#'));
+        let rules = lines.filter_map(|line| line.split_once("= ")).map(|(head, body)| Rule {
+            head: head.trim_end_matches([' ', ':']),
+            shallow: !head.ends_with(':'),
+            alternatives: body.split('¦').map(str::trim).collect(),
+        });
+        Self(rules.collect())
+    }
+
+    pub fn expression(&self, rng: &mut Rng) -> Expression {
+        let mut draw = Draw { rules: &self.0, rng, parts: Vec::new() };
+        let (ty, depth) = (draw.ty(), draw.rng.u32(1..=3));
+        let text = draw.rule(&ty, depth, &[]);
+        Expression { text, parts: draw.parts }
+    }
+}
+
+struct Draw<'a> {
+    rules: &'a [Rule],
+    rng: &'a mut Rng,
+    parts: Vec<String>,
+}
+
+impl Draw<'_> {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn ty(&mut self) -> String {
+        let levels = self.pick(&[0, 0, 0, 0, 1, 1, 1, 2]);
+        let scalar = self.pick(&SCALARS).to_owned();
+        (0..levels).fold(scalar, |inner, _| format!("{} {inner}", self.pick(&CONTAINERS)))
+    }
+
+    fn hole(&mut self, wanted: &str, depth: u32, variables: &Variables) -> String {
+        if !is_type(wanted) {
+            return self.rule(wanted, depth, variables);
+        }
+        if let Some((name, _)) = variables.iter().find(|(_, ty)| ty == wanted)
+            && self.rng.bool()
+        {
+            return name.clone();
+        }
+        let depth = if self.rng.u8(..4) == 0 { 0 } else { depth.saturating_sub(1) };
+        let text = self.rule(wanted, depth, variables);
+        let is_variable = |word: &str| variables.iter().any(|(name, _)| name == word);
+        if !text.split(|c: char| !c.is_alphanumeric()).any(is_variable) {
+            self.parts.push(text.clone());
+        }
+        text
+    }
+
+    fn rule(&mut self, wanted: &str, depth: u32, variables: &Variables) -> String {
+        let shallow = depth == 0 || !is_type(wanted);
+        let general = is_type(wanted) && self.rng.u8(..100) < if shallow { 10 } else { 30 };
+        let fitting: Vec<_> = (self.rules.iter())
+            .filter(|rule| rule.shallow == shallow && (rule.head == "T") == general)
+            .filter_map(|rule| Some((rule, rule.matches(wanted)?)))
+            .collect();
+        let (rule, t) = self.pick(&fitting);
+        let (u, v) = (self.ty(), self.ty());
+        let fill = |words: &str| words.replace('T', t).replace('U', &u).replace('V', &v);
+        let mut pieces = self.pick(&rule.alternatives).split(['«', '»']);
+        let mut text = String::new();
+        while let Some(literal) = pieces.next() {
+            text += &literal.replace('⏎', "\n");
+            let Some(hole) = pieces.next().map(fill) else { break };
+            let mut clauses = hole.split("; ");
+            let wanted = clauses.next().unwrap_or_default();
+            let bound = clauses.filter_map(|clause| clause.split_once(' '));
+            let mut inner: Vec<_> = bound.map(|(name, ty)| (name.into(), ty.into())).collect();
+            if inner.is_empty() {
+                inner = variables.to_vec();
+            }
+            text += &self.hole(wanted, depth, &inner);
+        }
+        text
+    }
+}
