@@ -41,7 +41,15 @@ pub fn test(words: &[OsString]) -> Result<()> {
     fs::copy(repository().join("Cargo.lock"), repository().join("fuzz/Cargo.lock"))?;
     for target in if named.is_empty() { &TARGETS[..] } else { &named } {
         run(Command::new(cargo())
-            .args(["fuzz", "run", "--sanitizer=none", target, "--", "-verbosity=0"])
+            .args([
+                "fuzz",
+                "run",
+                "--sanitizer=none",
+                "--codegen-units=16",
+                target,
+                "--",
+                "-verbosity=0",
+            ])
             .args(["-max_len=4096", "-timeout=20", "-rss_limit_mb=1024", "-print_final_stats=1"])
             .arg(format!("-max_total_time={seconds}"))
             .current_dir(repository()))?;
@@ -83,10 +91,14 @@ fn apply(terrane: &Path, steps: &[Step]) -> Result<()> {
     fs::write(dir.path().join("keep.tf"), KEEP_JOURNAL)?;
     for text in steps.iter().filter_map(|step| step.files.get("main.tf")) {
         fs::write(dir.path().join("main.tf"), text)?;
-        for words in [&["plan", "-out=plan", "-replace=terraform_data.keep"][..], &["apply", "plan"]] {
+        for words in
+            [&["plan", "-out=plan", "-replace=terraform_data.keep"][..], &["apply", "plan"]]
+        {
             Command::new(terrane).args(words).current_dir(&dir).output()?;
         }
-        for (target, name) in [("plan", "plan"), ("journal", "journal"), ("state", "terraform.tfstate")] {
+        for (target, name) in
+            [("plan", "plan"), ("journal", "journal"), ("state", "terraform.tfstate")]
+        {
             let Ok(bytes) = fs::read(dir.path().join(name)) else { continue };
             keep(target, &bytes)?;
             if target != "state" {

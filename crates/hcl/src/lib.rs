@@ -26,4 +26,4 @@ pub use native::{parse_expression, parse_file, parse_template, parse_traversal};
 pub use outline::enclosing_block;
 pub use schema::BodySchema;
 pub use source::{FileId, Position, Sources, Span};
-pub use text::{did_you_mean, is_identifier, quote, suggest};
+pub use text::{did_you_mean, graphemes, is_identifier, quote, suggest};

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use unicode_segmentation::UnicodeSegmentation;
-
+use crate::graphemes;
 use crate::outline::Outline;
 
 /// A file of a [`Sources`]. The default names no file: it is for text that is never shown.
@@ -122,7 +121,7 @@ impl Sources {
         if line == 1 {
             before = before.strip_prefix('\u{feff}').unwrap_or(before);
         }
-        let width = if before.is_ascii() { before.len() } else { before.graphemes(true).count() };
+        let width = if before.is_ascii() { before.len() } else { graphemes(before).count() };
         Position { line, column: width as u32 + 1, byte: offset }
     }
 

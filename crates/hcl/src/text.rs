@@ -1,5 +1,7 @@
 //! Small rules about names and strings.
 
+use unicode_segmentation::UnicodeSegmentation;
+
 pub(crate) fn starts_identifier(c: char) -> bool {
     c == '_' || unicode_ident::is_xid_start(c)
 }
@@ -12,6 +14,27 @@ pub(crate) fn continues_identifier(c: char) -> bool {
 pub fn is_identifier(text: &str) -> bool {
     let mut chars = text.chars();
     chars.next().is_some_and(starts_identifier) && chars.all(continues_identifier)
+}
+
+/// The characters that a reader sees, by the rules of Unicode 15.0, which Terraform follows.
+pub fn graphemes(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.graphemes(true).flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let first;
+            (first, rest) = rest.split_at(joined_consonant(rest).unwrap_or(rest.len()));
+            (!first.is_empty()).then_some(first)
+        })
+    })
+}
+
+/// Later versions join the consonants of an Indic conjunct into one cluster. Such a consonant is
+/// known by joining after a virama, and not after a plain letter.
+fn joined_consonant(cluster: &str) -> Option<usize> {
+    let is_one = |text: String| text.graphemes(true).nth(1).is_none();
+    cluster.char_indices().skip(1).zip(cluster.chars()).find_map(|((at, c), previous)| {
+        let is_consonant = !is_one(format!("a{c}")) && is_one(format!("\u{915}\u{94d}{c}"));
+        (is_consonant && !is_one(format!("{previous}a"))).then_some(at)
+    })
 }
 
 /// The quoted string that parses back to `text`.

@@ -79,7 +79,8 @@ fn write_children(out: &mut String, value: &Value, (open, close): (&str, &str), 
     }
     for (key, element) in value.entries().unwrap_or_default() {
         new_line(out, depth + 1);
-        put!(out, "{} = ", quote(key));
+        write_value(out, &Value::from(&**key), depth + 1);
+        out.push_str(" = ");
         write_value(out, element, depth + 1);
     }
     if !value.is_empty() {

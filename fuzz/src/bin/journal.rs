@@ -16,7 +16,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let journal = env::temp_dir().join(format!("terrane-fuzz-{}", process::id()));
     fs::write(&journal, sealed.collect::<Vec<_>>().join("\n")).expect("the journal is written");
     let absent = journal.with_extension("tfstate");
-    let options = Options { access: Access::ReadOnly, journal: journal.clone(), rescue: absent.clone() };
+    let options = Options {
+        access: Access::ReadOnly,
+        journal: journal.clone(),
+        rescue: absent.clone(),
+        cipher: None,
+    };
     let opened = Store::open(Box::new(LocalBackend::new(absent)), options);
     fs::remove_file(journal).expect("the journal is removed");
     if let Ok(store) = opened {

@@ -314,7 +314,11 @@ impl Module {
         for (at, block) in self.blocks.iter().enumerate() {
             text += &block.text(&self.blocks[..at]);
             if let Some(child) = &block.child {
-                child.files(&format!("{key}.b{}", block.name), &format!("{dir}/m{}", block.id), files);
+                child.files(
+                    &format!("{key}.b{}", block.name),
+                    &format!("{dir}/m{}", block.id),
+                    files,
+                );
             }
         }
         let output = self.output.text(Repeat::Single, &self.blocks);

@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fastrand::Rng;
-
 use super::grammar::{Expression, Grammar};
 use super::tally::{self, Count};
 use super::{Folder, Pair, explained};
@@ -19,13 +17,24 @@ const PROBES: &str = "[v, issensitive(v), nonsensitive(convert(v, any)), v == nu
 
 #[derive(Clone, PartialEq)]
 pub enum Outcome {
-    Value { shown: String, ty: String },
+    Value {
+        shown: String,
+        ty: String,
+    },
     Error,
     /// The whole console stops, for a syntax error or a crash.
     Stop,
 }
 
 impl Outcome {
+    /// The value and its type as shown, or nothing.
+    pub fn texts(&self) -> [&str; 2] {
+        match self {
+            Outcome::Value { shown, ty } => [shown, ty],
+            Outcome::Error | Outcome::Stop => ["", ""],
+        }
+    }
+
     fn describe(&self) -> String {
         let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         match self {
@@ -37,9 +46,8 @@ impl Outcome {
 }
 
 pub fn compare(pair: &Pair, count: usize, seed: u64) -> Result<()> {
-    let (grammar, mut rng) = (Grammar::load(), Rng::with_seed(seed));
-    let mut seen = HashSet::new();
-    let all: Vec<_> = std::iter::repeat_with(|| grammar.expression(&mut rng))
+    let (mut grammar, mut seen) = (Grammar::new(seed), HashSet::new());
+    let all: Vec<_> = std::iter::repeat_with(|| grammar.expression())
         .filter(|expression| seen.insert(expression.text.clone()))
         .take(count)
         .collect();
@@ -50,8 +58,12 @@ fn judge(folders: &[Folder; 2], batch: &[Expression]) -> Result<Vec<Count>> {
     let outcomes = in_both(folders, batch.iter().map(|each| &*each.text).collect())?;
     let mut counts = Vec::new();
     for [theirs, _] in outcomes.values() {
+        if *theirs == Outcome::Stop {
+            counts.push(Count::Of("stop Terraform's console".into()));
+        }
         let Outcome::Value { shown, .. } = theirs else { continue };
-        let kinds = [("", "without error"), (UNKNOWN, "with an unknown"), (HIDDEN, "with a secret")];
+        let kinds =
+            [("", "without error"), (UNKNOWN, "with an unknown"), (HIDDEN, "with a secret")];
         let kinds = kinds.into_iter().filter(|(sign, _)| shown.contains(sign));
         counts.extend(kinds.map(|(_, kind)| Count::Of(kind.into())));
     }
@@ -116,7 +128,8 @@ fn ask(
     if cases.is_empty() {
         return Ok(Vec::new());
     }
-    let lines: String = cases.iter().map(|(at, text)| format!("{LABEL}{at:06} = {text}\n")).collect();
+    let lines: String =
+        cases.iter().map(|(at, text)| format!("{LABEL}{at:06} = {text}\n")).collect();
     // In the console, a variable without a value is unknown.
     let text = format!("variable \"unknown\" {{}}\nlocals {{\nall = {{\n{lines}}}\n}}\n");
     folder.write("main.tf", &text)?;
@@ -124,7 +137,13 @@ fn ask(
     for question in questions {
         let output = folder.run(["console"], question)?;
         let text = String::from_utf8_lossy(&output.stdout);
-        let pieces: Vec<_> = text.trim_end().trim_end_matches(')').trim_end_matches('}').split(LABEL).skip(1).collect();
+        let pieces: Vec<_> = text
+            .trim_end()
+            .trim_end_matches(')')
+            .trim_end_matches('}')
+            .split(LABEL)
+            .skip(1)
+            .collect();
         if !output.status.success() || pieces.len() != cases.len() {
             if cases.len() == 1 {
                 return Ok(vec![None]);
@@ -134,7 +153,8 @@ fn ask(
         }
         for (all, piece) in answers.iter_mut().zip(pieces) {
             let piece = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == '"');
-            let piece = piece.trim_start_matches([' ', '=', ':']).trim_end_matches(['"', ' ', '\n']);
+            let piece =
+                piece.trim_start_matches([' ', '=', ':']).trim_end_matches(['"', ' ', '\n']);
             all.push(piece.chars().map(visible).collect());
         }
     }

@@ -42,11 +42,14 @@ impl Observer {
             for entry in items(&plan[list]) {
                 let (address, change) = (text(&entry["address"]), &entry["change"]);
                 let subject = format!("{label} {address}{}", deposed(entry, &change["before"]));
-                let why = json!({"reason": entry["action_reason"], "from": entry["previous_address"]});
+                let why =
+                    json!({"reason": entry["action_reason"], "from": entry["previous_address"]});
                 subjects.extend([(subject.clone(), change.clone()), (subject, why)]);
             }
         }
-        for (label, outputs) in [("planned", &plan["output_changes"]), ("stored", &state["outputs"])] {
+        for (label, outputs) in
+            [("planned", &plan["output_changes"]), ("stored", &state["outputs"])]
+        {
             let subject = |name| format!("{label} output.{name}");
             subjects.extend(entries(outputs).map(|(name, it)| (subject(name), it.clone())));
         }
@@ -54,9 +57,12 @@ impl Observer {
             for object in items(&resource["instances"]) {
                 let [module, ty, name] = ["module", "type", "name"].map(|key| text(&resource[key]));
                 let key = object.get("index_key").map(|key| format!("[{key}]")).unwrap_or_default();
-                let (address, attributes) = (format!("{module}.{ty}.{name}{key}"), &object["attributes"]);
+                let (address, attributes) =
+                    (format!("{module}.{ty}.{name}{key}"), &object["attributes"]);
                 let id = text(&attributes["id"]).to_owned();
-                self.names.entry(id).or_insert_with(|| format!("<{name}{key} of step {step} in {module}>"));
+                self.names
+                    .entry(id)
+                    .or_insert_with(|| format!("<{name}{key} of step {step} in {module}>"));
                 let mut sensitive: Vec<_> = items(&object["sensitive_attributes"]).collect();
                 sensitive.sort_by_key(|path| path.to_string());
                 let stored = json!({
@@ -72,7 +78,10 @@ impl Observer {
         let mut facts = Facts::new();
         for (subject, object) in &subjects {
             for (key, value) in entries(object).filter(|(_, value)| !value.is_null()) {
-                facts.insert(self.named(&format!("{subject} {key}")), self.named(&value.to_string()));
+                facts.insert(
+                    self.named(&format!("{subject} {key}")),
+                    self.named(&value.to_string()),
+                );
             }
         }
         facts

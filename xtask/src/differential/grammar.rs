@@ -1,5 +1,7 @@
 //! Draws expressions from `grammar.txt`.
 
+use std::collections::HashMap;
+
 use fastrand::Rng;
 
 const SCALARS: [&str; 6] = ["string", "string", "number", "number", "bool", "record"];
@@ -19,11 +21,10 @@ struct Rule {
 }
 
 impl Rule {
-    /// What T stands for, if this rule makes `wanted`.
-    fn matches<'a>(&self, wanted: &'a str) -> Option<&'a str> {
+    fn makes(&self, wanted: &str) -> bool {
         match self.head.strip_suffix('T') {
-            Some(start) => wanted.strip_prefix(start).filter(|rest| is_type(rest)),
-            None => (self.head == wanted).then_some(""),
+            Some(start) => wanted.strip_prefix(start).is_some_and(is_type),
+            None => self.head == wanted,
         }
     }
 }
@@ -36,34 +37,36 @@ fn is_type(words: &str) -> bool {
 /// The names and types of the variables in scope.
 type Variables = [(String, String)];
 
-pub struct Grammar(Vec<Rule>);
+pub struct Grammar {
+    rules: Vec<Rule>,
+    /// The rules that make something, by whether they are shallow and whether they make any type.
+    fitting: HashMap<(String, bool, bool), Vec<usize>>,
+    rng: Rng,
+    parts: Vec<String>,
+}
 
 impl Grammar {
-    pub fn load() -> Self {
+    pub fn new(seed: u64) -> Self {
         let lines = include_str!("grammar.txt").lines().filter(|line| !line.starts_with('#'));
         let rules = lines.filter_map(|line| line.split_once("= ")).map(|(head, body)| Rule {
             head: head.trim_end_matches([' ', ':']),
             shallow: !head.ends_with(':'),
             alternatives: body.split('¦').map(str::trim).collect(),
         });
-        Self(rules.collect())
+        Self {
+            rules: rules.collect(),
+            fitting: HashMap::new(),
+            rng: Rng::with_seed(seed),
+            parts: Vec::new(),
+        }
     }
 
-    pub fn expression(&self, rng: &mut Rng) -> Expression {
-        let mut draw = Draw { rules: &self.0, rng, parts: Vec::new() };
-        let (ty, depth) = (draw.ty(), draw.rng.u32(1..=3));
-        let text = draw.rule(&ty, depth, &[]);
-        Expression { text, parts: draw.parts }
+    pub fn expression(&mut self) -> Expression {
+        let (ty, depth) = (self.ty(), self.rng.u32(1..=3));
+        let text = self.rule(&ty, depth, &[]);
+        Expression { text, parts: std::mem::take(&mut self.parts) }
     }
-}
 
-struct Draw<'a> {
-    rules: &'a [Rule],
-    rng: &'a mut Rng,
-    parts: Vec<String>,
-}
-
-impl Draw<'_> {
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())]
     }
@@ -95,14 +98,17 @@ impl Draw<'_> {
     fn rule(&mut self, wanted: &str, depth: u32, variables: &Variables) -> String {
         let shallow = depth == 0 || !is_type(wanted);
         let general = is_type(wanted) && self.rng.u8(..100) < if shallow { 10 } else { 30 };
-        let fitting: Vec<_> = (self.rules.iter())
-            .filter(|rule| rule.shallow == shallow && (rule.head == "T") == general)
-            .filter_map(|rule| Some((rule, rule.matches(wanted)?)))
-            .collect();
-        let (rule, t) = self.pick(&fitting);
+        let fits = |rule: &Rule| {
+            rule.shallow == shallow && (rule.head == "T") == general && rule.makes(wanted)
+        };
+        let fitting = (self.fitting.entry((wanted.into(), shallow, general)))
+            .or_insert_with(|| (0..self.rules.len()).filter(|&at| fits(&self.rules[at])).collect());
+        let at = fitting[self.rng.usize(..fitting.len())];
+        let t = &wanted[self.rules[at].head.len() - 1..];
         let (u, v) = (self.ty(), self.ty());
         let fill = |words: &str| words.replace('T', t).replace('U', &u).replace('V', &v);
-        let mut pieces = self.pick(&rule.alternatives).split(['«', '»']);
+        let alternatives = &self.rules[at].alternatives;
+        let mut pieces = alternatives[self.rng.usize(..alternatives.len())].split(['«', '»']);
         let mut text = String::new();
         while let Some(literal) = pieces.next() {
             text += &literal.replace('⏎', "\n");

@@ -19,7 +19,9 @@ use crate::{Result, USAGE};
 pub fn test(words: &[OsString]) -> Result<()> {
     let number = |at: usize, default: u64| -> Result<u64> {
         let Some(word) = words.get(at) else { return Ok(default) };
-        word.to_string_lossy().parse().map_err(|_| format!("{word:?} is not a count or seed").into())
+        word.to_string_lossy()
+            .parse()
+            .map_err(|_| format!("{word:?} is not a count or seed").into())
     };
     let (count, seed) = (|default| number(1, default).map(|count| count as usize), number(2, 1)?);
     match words.first().and_then(|word| word.to_str()) {

@@ -1,15 +1,15 @@
 //! Takes generated configurations through their edits in both tools. Several share a root, each as
 //! a module, and one that differs is written out alone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::configuration::{File, Module};
-use super::facts::{Facts, Observer};
 use super::explained::{self, Excuse};
+use super::facts::{Facts, Observer};
 use super::tally::{self, Count};
 use super::{Folder, Pair};
 use crate::Result;
@@ -77,20 +77,17 @@ pub fn compare(pair: &Pair, count: usize, seed: u64) -> Result<()> {
     tally::run("sequences", &all, BATCH, |name, batch| follow(pair, name, batch))
 }
 
-/// What one tool made of each step, up to the first that it refused to plan.
+/// What one tool made of a batch.
+#[derive(Default)]
 struct History {
     steps: Vec<Facts>,
-    refusal: Option<String>,
+    /// By sequence: the step that the tool refused to plan, and its reason.
+    refusals: HashMap<String, (usize, String)>,
 }
 
 fn follow(pair: &Pair, name: &str, batch: &[Sequence]) -> Result<Vec<Count>> {
     let [terraform, terrane] = pair.folders(name)?;
     let (theirs, ours) = (history(&terraform, batch)?, history(&terrane, batch)?);
-    if batch.len() > 1 && (theirs.refusal.is_some() || ours.refusal.is_some()) {
-        let (left, right) = batch.split_at(batch.len() / 2);
-        let halves = [follow(pair, name, left)?, follow(pair, name, right)?];
-        return Ok(halves.into_iter().flatten().collect());
-    }
     let mut counts = Vec::new();
     for sequence in batch {
         let Some(report) = judge(sequence, &theirs, &ours, &mut counts) else { continue };
@@ -98,7 +95,7 @@ fn follow(pair: &Pair, name: &str, batch: &[Sequence]) -> Result<Vec<Count>> {
         for number in 0..STEPS {
             let dir = folder.dir.with_file_name(format!("step-{number}"));
             let folder = Folder { dir, ..folder };
-            let flags = lay_out(&folder, std::slice::from_ref(sequence), number)?;
+            let flags = lay_out(&folder, &[sequence], number)?;
             folder.write("flags", &flags.join("\n"))?;
         }
         println!("{}: {report}", folder.dir.with_file_name("").display());
@@ -108,25 +105,51 @@ fn follow(pair: &Pair, name: &str, batch: &[Sequence]) -> Result<Vec<Count>> {
 }
 
 /// Describes the first step with an unexplained difference.
-fn judge(sequence: &Sequence, theirs: &History, ours: &History, counts: &mut Vec<Count>) -> Option<String> {
+fn judge(
+    sequence: &Sequence,
+    theirs: &History,
+    ours: &History,
+    counts: &mut Vec<Count>,
+) -> Option<String> {
     let [within, output] = ['.', ' '].map(|end| format!(".{}{end}", sequence.name));
     let is_own = |key: &&String| key.contains(&within) || key.contains(&output);
     let nothing = Facts::new();
-    let mut before = &nothing;
+    let mut before = [&nothing; 2];
+    let refusals = [theirs, ours].map(|history| history.refusals.get(&sequence.name));
     for (number, (theirs, ours)) in theirs.steps.iter().zip(&ours.steps).enumerate() {
+        match refusals.map(|refusal| refusal.filter(|(step, _)| *step == number)) {
+            [None, None] => {}
+            [Some(_), Some(_)] => {
+                counts.push(Count::Of("refused by both".into()));
+                return None;
+            }
+            [Some((_, reason)), None] if let Some(row) = explained::refusal(reason) => {
+                counts.push(Count::Explained(row));
+                return None;
+            }
+            [Some((_, why)), None] => return Some(format!("Terraform refuses step {number}{why}")),
+            [None, Some((_, why))] => return Some(format!("Terrane refuses step {number}{why}")),
+        }
         let flags = sequence.steps[number].flags.join(" ");
-        let step = explained::Step { targeted: flags.contains("-target"), before, theirs };
+        let step = explained::Step {
+            flags: &flags,
+            files: &sequence.steps[number].files,
+            before,
+            after: [theirs, ours],
+        };
         let keys: BTreeSet<_> = theirs.keys().chain(ours.keys()).filter(is_own).collect();
         let (mut rows, mut report) = (BTreeSet::new(), String::new());
         for key in keys.iter().filter(|key| theirs.get(**key) != ours.get(**key)) {
             match explained::fact(key, &step) {
                 Some(Excuse::Fact(row)) => drop(rows.insert(row)),
+                Some(Excuse::Inherited) => {}
                 Some(Excuse::Rest(row)) => {
                     counts.push(Count::Explained(row));
                     return None;
                 }
                 None => {
-                    let [theirs, ours] = [theirs, ours].map(|it| it.get(*key).map_or("nothing", |it| it));
+                    let [theirs, ours] =
+                        [theirs, ours].map(|it| it.get(*key).map_or("nothing", |it| it));
                     report += &format!("\n{key}\n  terraform: {theirs}\n  terrane:   {ours}");
                 }
             }
@@ -135,42 +158,48 @@ fn judge(sequence: &Sequence, theirs: &History, ours: &History, counts: &mut Vec
             return Some(format!("step {number} differs, with flags [{flags}]{report}"));
         }
         counts.extend(rows.into_iter().map(Count::Explained));
-        let planned = keys.iter().filter(|key| key.starts_with("planned module") && key.ends_with(" actions"));
+        let planned = keys
+            .iter()
+            .filter(|key| key.starts_with("planned module") && key.ends_with(" actions"));
         counts.extend(planned.map(|key| Count::Of(format!("planned {}", theirs[*key]))));
         counts.push(Count::Of("steps compared".into()));
-        before = theirs;
+        before = [theirs, ours];
     }
-    if theirs.steps.len() != ours.steps.len() {
-        let first = if theirs.steps.len() < ours.steps.len() { theirs } else { ours };
-        let (number, reason) = (first.steps.len(), first.refusal.as_ref()?);
-        let tool = if number == theirs.steps.len() { "Terraform" } else { "Terrane" };
-        return Some(format!("only {tool} refuses step {number}\n{reason}"));
-    }
-    counts.extend(theirs.refusal.iter().map(|_| Count::Of("refused by both".into())));
     None
 }
 
 fn history(folder: &Folder, batch: &[Sequence]) -> Result<History> {
-    let (mut observer, mut steps) = (Observer::new()?, Vec::new());
+    let (mut observer, mut history) = (Observer::new()?, History::default());
+    let mut batch: Vec<_> = batch.iter().collect();
     for step in 0..STEPS {
-        let flags = lay_out(folder, batch, step)?;
-        let planned = folder.run(["plan", "-out=tfplan"].into_iter().chain(flags), "")?;
-        if !planned.status.success() {
-            let refusal = Some(String::from_utf8_lossy(&planned.stderr).into());
-            return Ok(History { steps, refusal });
+        loop {
+            let flags = lay_out(folder, &batch, step)?;
+            let planned = folder.run(["plan", "-out=tfplan"].into_iter().chain(flags), "")?;
+            if planned.status.success() {
+                break;
+            }
+            // The sequence that the error names is taken out, so that the others can go on.
+            let reason = String::from_utf8_lossy(&planned.stderr).into_owned();
+            let is_named = |it: &&Sequence| {
+                ['.', '/'].iter().any(|end| reason.contains(&format!("{}{end}", it.name)))
+            };
+            let Some(at) = batch.iter().position(is_named) else { return Err(reason.into()) };
+            let name = &batch.remove(at).name;
+            folder.run(["state", "rm", &format!("module.{name}")], "")?;
+            history.refusals.insert(name.clone(), (step, reason));
         }
         let plan = serde_json::from_slice(&folder.run(["show", "-json", "tfplan"], "")?.stdout)?;
         // A failed apply is judged by the state that it leaves.
         folder.run(["apply", "tfplan"], "")?;
         let state = fs::read(folder.dir.join("terraform.tfstate")).unwrap_or_default();
         let state = if state.is_empty() { Value::Null } else { serde_json::from_slice(&state)? };
-        steps.push(observer.facts(step, &plan, &state));
+        history.steps.push(observer.facts(step, &plan, &state));
     }
-    Ok(History { steps, refusal: None })
+    Ok(history)
 }
 
 /// Writes the files of a step, with what `init` would add, and gives its flags.
-fn lay_out<'a>(folder: &Folder, batch: &'a [Sequence], step: usize) -> Result<Vec<&'a str>> {
+fn lay_out<'a>(folder: &Folder, batch: &[&'a Sequence], step: usize) -> Result<Vec<&'a str>> {
     let (mut root, mut flags, mut modules) = (String::new(), BTreeSet::new(), Vec::new());
     for Sequence { name, steps } in batch {
         for File { key, dir, text } in &steps[step].files {
@@ -179,8 +208,10 @@ fn lay_out<'a>(folder: &Folder, batch: &'a [Sequence], step: usize) -> Result<Ve
             modules.push(json!({"Key": key, "Source": source, "Dir": dir}));
         }
         flags.extend(steps[step].flags.iter().map(String::as_str));
-        root += &format!("module \"{name}\" {{\n  source = \"./{name}\"\n  in = {}\n}}\n", step / 2);
-        root += &format!("output \"{name}\" {{\n  value = module.{name}.out\n  sensitive = true\n}}\n");
+        root +=
+            &format!("module \"{name}\" {{\n  source = \"./{name}\"\n  in = {}\n}}\n", step / 2);
+        root +=
+            &format!("output \"{name}\" {{\n  value = module.{name}.out\n  sensitive = true\n}}\n");
     }
     folder.write("main.tf", &root)?;
     folder.write(".terraform/modules/modules.json", &json!({"Modules": modules}).to_string())?;

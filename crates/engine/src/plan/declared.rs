@@ -146,7 +146,8 @@ impl<'a> Planner<'a> {
         }
         let after = decision.after.value;
         self.decided(Change {
-            reason: decision.reason,
+            // Terraform names a trigger that fired even for an object that is tainted or new.
+            reason: triggered.then_some(Reason::ReplaceByTriggers).or(decision.reason),
             before,
             after: after.clone(),
             replace_paths: decision.replace_paths,

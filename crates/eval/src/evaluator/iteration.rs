@@ -13,6 +13,8 @@ pub(super) struct Loop<'a> {
     pub value_var: &'a Arc<str>,
     pub collection: &'a Expr,
     pub condition: Option<&'a Expr>,
+    /// Only a loop that builds an object checks the type of an element's unknown condition.
+    pub keyed: bool,
 }
 
 /// What a loop has learnt about its result as a whole.
@@ -28,6 +30,7 @@ impl Evaluator<'_> {
             value_var: &each.value_var,
             collection: &each.collection,
             condition: each.condition.as_ref(),
+            keyed: each.key.is_some(),
         };
         let (progress, result) = match &each.key {
             None => {
@@ -115,7 +118,10 @@ impl Evaluator<'_> {
                         };
                     }
                     self.bindings[last].value = element.clone();
-                    if head.condition.is_none_or(|test| self.includes(test, &mut progress)) {
+                    if head
+                        .condition
+                        .is_none_or(|test| self.includes(test, head.keyed, &mut progress))
+                    {
                         body(self, &mut progress);
                     }
                 }
@@ -149,9 +155,10 @@ impl Evaluator<'_> {
         (self.failures.len() == before).then_some(test.marks())
     }
 
-    fn includes(&mut self, condition: &Expr, progress: &mut Progress) -> bool {
+    fn includes(&mut self, condition: &Expr, keyed: bool, progress: &mut Progress) -> bool {
         let test = self.value(condition);
         progress.marks |= test.marks();
+        progress.known &= keyed || test.is_known();
         let truth = |this: &mut Self| this.truth(&test, condition, "Invalid 'for' condition");
         self.unless_undecided(progress, truth).unwrap_or(false)
     }

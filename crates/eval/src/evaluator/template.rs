@@ -89,6 +89,7 @@ impl Evaluator<'_> {
             value_var: &directive.value_var,
             collection: &directive.collection,
             condition: None,
+            keyed: false,
         };
         let mut text = Text::default();
         let progress = self.iterate(&head, &mut |this, _| {

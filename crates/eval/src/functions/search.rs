@@ -1,7 +1,7 @@
 //! Functions that test, count or pick out values.
 
+use terrane_hcl::graphemes;
 use terrane_value::{Data, Type, Value, ValueSet, unify};
-use unicode_segmentation::UnicodeSegmentation;
 
 use super::sequences::LIST;
 use super::{ANY, Args, BOOL, Function, FunctionError, NUMBER, Outcome, Shape, any, number, param};
@@ -49,8 +49,8 @@ fn coalesce(args: &Args) -> Outcome {
     let types: Vec<_> = args.iter().map(|value| value.ty().clone()).collect();
     let ty = unify(&types).ok_or(FunctionError::new("it needs arguments of one type"))?;
     for index in 0..args.len() {
-        let value =
-            args.converted(index, &ty).map_err(|error| FunctionError::new(error.message))?;
+        // Terraform takes an argument that does not convert for a null.
+        let Ok(value) = args.converted(index, &ty) else { continue };
         if !value.is_known() {
             return Ok(Value::unknown(ty));
         }
@@ -149,7 +149,7 @@ fn index(args: &Args) -> Outcome {
 }
 
 fn length(args: &Args) -> Outcome {
-    let characters = |text: &str| text.graphemes(true).count();
+    let characters = |text: &str| graphemes(text).count();
     let length = match args[0].data() {
         Data::String(text) => Value::number(characters(text)),
         Data::Unknown(Type::String, limits) => {

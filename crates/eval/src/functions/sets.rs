@@ -40,27 +40,29 @@ fn set_type(args: &Args) -> Result<Type, FunctionError> {
     element_type(args).map(Type::set)
 }
 
-fn unified(args: &Args) -> Result<(Type, Vec<Value>), FunctionError> {
+/// The element type and the converted sets. Nothing after the first that is not `decided` is
+/// converted, and there are then no sets.
+fn unified(
+    args: &Args,
+    decided: fn(&Value) -> bool,
+) -> Result<(Type, Option<Vec<Value>>), FunctionError> {
     let element = element_type(args)?;
     let ty = Type::set(element.clone());
     let sets = (0..args.len()).map(|index| args.converted(index, &ty));
+    let sets = sets.map(|set| set.map(|set| Some(set).filter(decided)));
     Ok((element, sets.collect::<Result<_, _>>()?))
 }
 
 fn union(args: &Args) -> Outcome {
-    let (element, sets) = unified(args)?;
-    if !sets.iter().all(Value::is_known) {
-        return Ok(Value::unknown(Type::set(element)));
-    }
+    let (element, sets) = unified(args, Value::is_known)?;
+    let Some(sets) = sets else { return Ok(Value::unknown(Type::set(element))) };
     Ok(Value::set(element, sets.iter().flat_map(Value::children).cloned()))
 }
 
 /// The elements of the first set that are in all the others, or that are in none.
 fn select(args: &Args, shared: bool) -> Outcome {
-    let (element, sets) = unified(args)?;
-    if !sets.iter().all(Value::is_wholly_known) {
-        return Ok(Value::unknown(Type::set(element)));
-    }
+    let (element, sets) = unified(args, Value::is_wholly_known)?;
+    let Some(sets) = sets else { return Ok(Value::unknown(Type::set(element))) };
     let others: Vec<ValueSet> = sets[1..].iter().map(|set| set.children().collect()).collect();
     let keep = |item: &&Value| others.iter().all(|other| other.contains(item) == shared);
     Ok(Value::set(element, sets[0].children().filter(keep).cloned()))
@@ -99,7 +101,10 @@ fn product(args: &Args) -> Outcome {
 /// cty bounds the length only while the bound is small.
 fn unknown_product(args: &Args, ty: Type) -> Value {
     let most = args.iter().try_fold(1, |total: usize, value| {
-        let most = value.length().refinement().number_max()?.number.to_usize()?;
+        let most = match value.ty() {
+            Type::Tuple(types) => types.len(),
+            _ => value.refinement().length_max()?,
+        };
         (most <= 1024 && total * most <= 2048).then(|| total * most)
     });
     let unknown = Value::unknown(ty);

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use terrane_hcl::{Sources, is_identifier, parse_file, quote};
+use terrane_hcl::{Sources, graphemes, is_identifier, parse_file, quote};
 use terrane_value::{Data, Entry, Type, Value};
-use unicode_segmentation::UnicodeSegmentation;
 
 use super::{FunctionError, Outcome, ProviderFunction, ProviderParameter};
 use crate::evaluate_constant;
@@ -119,7 +118,7 @@ impl Writer {
     /// Aligns the `=` of consecutive entries that take one line each.
     fn entries(&mut self, entries: &[Entry]) {
         let label = |name: &str| if is_identifier(name) { name.into() } else { quote(name) };
-        let width = |label: &str| label.graphemes(true).count();
+        let width = |label: &str| graphemes(label).count();
         for run in entries.chunk_by(|a, b| is_one_line(&a.1) && is_one_line(&b.1)) {
             let widest = run.iter().map(|(name, _)| width(&label(name))).max().unwrap_or(0);
             for (name, value) in run {

@@ -1,9 +1,8 @@
 //! Indents lines and aligns their `=` and comments. Only the spaces between tokens change.
 
-use unicode_segmentation::UnicodeSegmentation;
-
 use super::spacing::is_spaced;
 use super::{ends_line, nesting};
+use crate::graphemes;
 use crate::native::lexer::{Start, lex};
 use crate::native::token::{Bracket, Kind, Token};
 
@@ -93,7 +92,7 @@ impl Row {
                 self.pad(1);
             }
             self.text += token.text(text);
-            self.width += token.text(text).graphemes(true).count();
+            self.width += graphemes(token.text(text)).count();
         }
     }
 }

@@ -1,7 +1,7 @@
 //! One verb of a format string, such as `%-8.2[1]f`.
 
+use terrane_hcl::graphemes;
 use terrane_value::{BigInt, Notation, Number, Type, Value, convert, json};
-use unicode_segmentation::UnicodeSegmentation;
 
 const MAX_WIDTH: usize = 1_000_000;
 
@@ -77,14 +77,14 @@ impl<'a> Verb<'a> {
 
     fn string(&self, text: &str) -> Result<String, String> {
         let limit = self.precision.filter(|&limit| limit > 0);
-        let end = limit.and_then(|limit| text.grapheme_indices(true).nth(limit));
-        let text = end.map_or(text, |(end, _)| &text[..end]);
+        let end = limit.map(|limit| graphemes(text).take(limit).map(str::len).sum());
+        let text = end.map_or(text, |end: usize| &text[..end]);
         Ok(self.pad(if self.letter == 'q' { to_json(&text.into())? } else { text.to_owned() }))
     }
 
     /// Pads anything but a number under a numeric verb. Zeros can go on either side.
     fn pad(&self, text: String) -> String {
-        let missing = self.width - text.graphemes(true).take(self.width).count();
+        let missing = self.width - graphemes(&text).take(self.width).count();
         let padding = if self.has('0') { "0" } else { " " }.repeat(missing);
         if self.has('-') { text + &padding } else { padding + &text }
     }

@@ -1,7 +1,7 @@
 //! Functions on plain text.
 
+use terrane_hcl::graphemes;
 use terrane_value::{Type, Value};
-use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Args, BOOL, Function, FunctionError, Outcome, STRING, STRINGS, number, param, string};
 
@@ -35,7 +35,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .may_be_null(),
     Function::new("strrev", &[string("str")], STRING, |args| {
-        Ok(args.string(0)?.graphemes(true).rev().collect::<String>().into())
+        Ok(Vec::from_iter(graphemes(args.string(0)?)).into_iter().rev().collect::<String>().into())
     }),
     Function::new(
         "substr",
@@ -133,7 +133,7 @@ fn starts_with(args: &Args) -> Outcome {
 /// Counts in graphemes. A negative offset is from the end, and a negative length takes the rest.
 fn substring(args: &Args) -> Outcome {
     let (graphemes, offset, length) =
-        (args.string(0)?.graphemes(true), args.integer(1)?, args.integer(2)?);
+        (graphemes(args.string(0)?), args.integer(1)?, args.integer(2)?);
     let skipped = usize::try_from(offset).unwrap_or_else(|_| {
         graphemes.clone().count().saturating_sub(offset.unsigned_abs() as usize)
     });
