@@ -6,9 +6,11 @@ use http::Method as Verb;
 use serde_json::{Map, Value, json};
 
 use crate::call::Call;
+use crate::fields::{items, text};
 use crate::guards::callers;
-use crate::kind::{Grade, Kind, Method, items, relative, text};
+use crate::kind::{Grade, Kind, Method};
 use crate::listing;
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::router;
 use crate::services::compute::API;

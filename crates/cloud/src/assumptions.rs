@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::kind::{Kind, collection_of, last_segment, relative, stable_hash};
+use crate::kind::Kind;
+use crate::names::{collection_of, last_segment, relative, stable_hash};
 use crate::refusal::Result;
 use crate::services::compute::subnetworks::SUBNETWORK;
 use crate::services::{self, APIS};

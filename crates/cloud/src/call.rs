@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::kind::{Api, Kind, collection_of, relative};
+use crate::kind::{Api, Kind};
+use crate::names::{collection_of, relative};
 use crate::refusal::{Refusal, Result};
 use crate::schema::{self, Field, Reader};
 use crate::store::{Record, Tx, View};

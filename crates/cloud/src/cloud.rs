@@ -10,7 +10,7 @@ use percent_encoding::percent_decode;
 use rusqlite::Connection;
 use serde_json::Value;
 
-use crate::kind::{entries, text};
+use crate::fields::{entries, text};
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::router::{self, Route};
 

@@ -4,7 +4,8 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
 use crate::call::Project;
-use crate::kind::{Kind, items, text, unset};
+use crate::fields::{items, text, unset};
+use crate::kind::Kind;
 use crate::refusal::{Refusal, Result};
 use crate::store::{Claim, Index};
 
@@ -41,12 +42,12 @@ impl Draft<'_> {
 
     /// Keeps the object with this full name from being deleted, until the next write.
     pub fn hold(&mut self, name: &str) {
-        crate::kind::push(&mut self.body[HOLDS], name.into());
+        crate::fields::push(&mut self.body[HOLDS], name.into());
     }
 
     /// Takes up addresses in `space`, until the next write. They must be free.
     pub fn claim(&mut self, space: &str, range: Ipv4Net) {
-        crate::kind::push(&mut self.body[CLAIMS], json!([space, range.to_string()]));
+        crate::fields::push(&mut self.body[CLAIMS], json!([space, range.to_string()]));
     }
 
     /// What the draft has claimed in `space` so far.

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::kind::{duration, text};
+use crate::fields::{duration, text};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{self, Checked};
 

@@ -9,6 +9,8 @@ use serde_json::Value;
 
 use crate::call::{Call, Project};
 pub use crate::draft::Draft;
+use crate::fields::text;
+use crate::names::{last_segment, relative};
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::schema::Field;
 use crate::store::{self, Index, Record, Tx, View};
@@ -321,80 +323,4 @@ impl Method {
             _ => "update",
         }
     }
-}
-
-/// A full resource name without its host.
-pub fn relative(full_name: &str) -> &str {
-    full_name.splitn(4, '/').last().unwrap_or_default()
-}
-
-pub fn last_segment(name: &str) -> &str {
-    name.rsplit('/').next().unwrap_or_default()
-}
-
-/// A name without its last segment.
-pub fn collection_of(name: &str) -> &str {
-    name.rsplit_once('/').map_or("", |(collection, _)| collection)
-}
-
-/// The text of a field, empty when the field is unset.
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// The items of a field, none when the field is unset.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The entries of a map, none when the field is unset.
-pub fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    map.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
-}
-
-/// Reads a duration as JSON carries it: `3.5s`.
-pub fn duration(text: &str) -> Option<jiff::SignedDuration> {
-    jiff::SignedDuration::try_from_secs_f64(text.strip_suffix('s')?.parse().ok()?).ok()
-}
-
-/// An integer field, whether JSON carries it as a number or as text.
-pub fn int(value: &Value) -> Option<i64> {
-    value.as_i64().or_else(|| value.as_str()?.parse().ok())
-}
-
-/// Adds an item to a list that may be unset.
-pub fn push(list: &mut Value, item: Value) {
-    match list {
-        Value::Array(items) => items.push(item),
-        _ => *list = vec![item].into(),
-    }
-}
-
-/// Gives a field a value if it is unset.
-pub fn or_default(field: &mut Value, value: impl Into<Value>) {
-    if field.is_null() {
-        *field = value.into();
-    }
-}
-
-pub fn unset(object: &mut Value, field: &str) -> Option<Value> {
-    object.as_object_mut()?.remove(field)
-}
-
-pub fn is_number(id: &str) -> bool {
-    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Whether `name` is a label of RFC 1035, which is what most of Google's names must be.
-pub fn is_label(name: &str) -> bool {
-    name.len() <= 63
-        && name.starts_with(|c: char| c.is_ascii_lowercase())
-        && !name.ends_with('-')
-        && name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
-}
-
-/// FNV-1a, for numbers that must be the same in every cloud and every release.
-pub fn stable_hash(text: &str) -> u64 {
-    text.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, b| (hash ^ u64::from(b)).wrapping_mul(0x100_0000_01b3))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::kind::{entries, text};
+use crate::fields::{entries, text};
 use crate::refusal::{Refusal, Result};
 
 const MOST: usize = 64;

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use crate::call::Project;
-use crate::kind::{Kind, items, relative, text};
+use crate::fields::{items, text};
+use crate::kind::Kind;
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::router;
 use crate::schema::{Field, Type};

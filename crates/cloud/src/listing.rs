@@ -7,8 +7,9 @@ use http::Method as Verb;
 use serde_json::{Value, json};
 
 use crate::call::Call;
+use crate::fields::text;
 use crate::filter::{self, Filter};
-use crate::kind::{Method, text};
+use crate::kind::Method;
 use crate::refusal::{Refusal, Result};
 
 pub const LIST: Method = Method::collection(Verb::GET, |tx, call| {

@@ -1,10 +1,12 @@
-//! Long-running operations, with which most APIs other than Compute answer a change.
+//! Long-running operations, with which most APIs answer a change.
 
 use http::Method as Verb;
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::kind::{Api, Change, Kind, Method, relative, unset};
+use crate::fields::unset;
+use crate::kind::{Api, Change, Kind, Method};
+use crate::names::relative;
 use crate::refusal::Result;
 use crate::store::{Record, Tx};
 
@@ -50,10 +52,27 @@ pub fn start(tx: &Tx, call: &Call, subject: &str, response: Value) -> Result<Val
 }
 
 fn poll(tx: &Tx, call: &Call) -> Result<Value> {
+    poll_as(tx, call, show)
+}
+
+pub fn poll_status(tx: &Tx, call: &Call) -> Result<Value> {
+    poll_as(tx, call, with_status)
+}
+
+pub fn poll_as(tx: &Tx, call: &Call, show: fn(Value, bool) -> Value) -> Result<Value> {
     let name = call.name();
     let polled = tx.poll_operation(&name)?;
     let (operation, done) = polled.ok_or_else(|| (call.kind.missing)(relative(&name)))?;
     Ok(show(operation, done))
+}
+
+/// The form of the older APIs, whose operations have a `status` in place of `done`.
+pub fn with_status(mut operation: Value, done: bool) -> Value {
+    if !done {
+        operation["status"] = "RUNNING".into();
+        unset(&mut operation, "endTime");
+    }
+    operation
 }
 
 fn show(mut operation: Value, done: bool) -> Value {

@@ -4,7 +4,9 @@ use http::Method as Verb;
 use serde_json::Value;
 
 use crate::call::{Call, Project};
-use crate::kind::{Change, Draft, Kind, Method, collection_of, relative, text};
+use crate::fields::text;
+use crate::kind::{Change, Draft, Kind, Method};
+use crate::names::{collection_of, relative};
 use crate::refusal::{Refusal, Result};
 use crate::schema::{self, Reader};
 use crate::store::{Index, Record, Tx};
@@ -40,7 +42,7 @@ pub fn create(tx: &Tx, call: &Call) -> Result<Value> {
     let id = (call.kind.identify)(tx, call)?;
     let collection = match &parent {
         // The URL may name the parent by an alias.
-        Some(parent) => format!("{parent}/{}", crate::kind::last_segment(&call.collection)),
+        Some(parent) => format!("{parent}/{}", crate::names::last_segment(&call.collection)),
         None => call.collection.clone(),
     };
     let owner = parent.as_deref().filter(|_| !call.kind.holds_parent);

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 
 use crate::call::{Call, Project};
 use crate::guards::{apis, callers};
-use crate::kind::{Api, Kind, Method, collection_of};
+use crate::kind::{Api, Kind, Method};
+use crate::names::collection_of;
 use crate::policy;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::services::{self, APIS};

@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use crate::call::Project;
 use crate::guards::callers;
-use crate::kind::{Api, Kind, relative};
+use crate::kind::{Api, Kind};
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::store::View;
 use crate::{links, table};
@@ -295,7 +296,7 @@ pub fn complete(fields: &[Field], body: &mut Value, path: &str) -> Result<()> {
 pub fn drop_beta(fields: &[Field], body: &mut Value, path: &str) -> Result<()> {
     for field in fields {
         if field.beta {
-            crate::kind::unset(body, field.name);
+            crate::fields::unset(body, field.name);
         } else if let Some(value) = body.get_mut(field.name) {
             each_object(field.of, value, path, &mut drop_beta)?;
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::kind::unset;
+use crate::fields::unset;
 use crate::refusal::{Refusal, Result};
 use crate::schema::{Field, Type, lookup};
 

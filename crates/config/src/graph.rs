@@ -6,7 +6,7 @@ mod edges;
 
 use std::sync::Arc;
 
-use terrane_address::{ConfigResource, Key, Mode};
+use terrane_address::{ConfigResource, Key, Mode, ProviderConfig};
 use terrane_hcl::{Diagnostic, Diagnostics, Span, Step};
 
 pub use components::components;
@@ -63,6 +63,11 @@ pub struct Graph {
 struct Layout(Vec<NodeId>);
 
 impl Layout {
+    fn provider(&self, config: &Config, address: &ProviderConfig) -> Option<NodeId> {
+        let (module, index) = config.provider_block(address)?;
+        Some(self.id(module, Part::Provider(index)))
+    }
+
     fn new(config: &Config) -> Self {
         let sizes = config.modules.iter().map(|module| parts(module).count());
         Self(sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect())
@@ -138,6 +143,11 @@ impl Graph {
 
     pub fn id(&self, module: &Module, part: Part) -> NodeId {
         self.layout.id(module, part)
+    }
+
+    /// The node that must be evaluated before a provider configuration is used.
+    pub fn provider(&self, config: &Config, address: &ProviderConfig) -> Option<NodeId> {
+        self.layout.provider(config, address)
     }
 
     pub fn find(&self, config: &Config, address: &ConfigResource) -> Option<NodeId> {

@@ -1,11 +1,12 @@
 //! A module tree as declared: names, spans and unevaluated expressions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use terrane_address::{
-    Key, ModulePath, Name, ProviderConfig, ProviderSource, Reference, Resource, Target,
+    ConfigResource, Key, ModulePath, Name, ProviderConfig, ProviderSource, Reference, Resource,
+    Target,
 };
 use terrane_hcl::{Attribute, Body, Expr, FileId, Sources, Span, Traversal};
 use terrane_value::{Defaults, Type, Value};
@@ -44,6 +45,17 @@ impl Config {
     pub fn provider_block(&self, address: &ProviderConfig) -> Option<(&Module, usize)> {
         let module = self.module_at(&address.module)?;
         Some((module, module.providers.iter().position(|block| block.address == *address)?))
+    }
+
+    /// The `import` blocks with their modules, by the block that they import into.
+    pub fn imports(&self) -> HashMap<&ConfigResource, Vec<(&Module, &Import)>> {
+        let mut imports: HashMap<_, Vec<_>> = HashMap::new();
+        for module in &self.modules {
+            for import in &module.imports {
+                imports.entry(&import.resource).or_default().push((module, import));
+            }
+        }
+        imports
     }
 
     /// The block that calls a module, and the module that holds this block.

@@ -119,7 +119,7 @@ impl<'a> Applier<'a> {
         self.plan
             .changes
             .iter()
-            .filter_map(|change| self.run.provider_node(&change.provider))
+            .filter_map(|change| self.run.engine.graph.provider(self.run.config, &change.provider))
             .for_each(|node| selected[node] = true);
         engine.graph.with_needs(selected)
     }

@@ -346,14 +346,6 @@ fn stored(object: &Object) -> Stored<'_> {
     }
 }
 
-impl Run<'_> {
-    /// The node that must be evaluated before a provider configuration is used.
-    pub fn provider_node(&self, address: &ProviderConfig) -> Option<usize> {
-        let (module, index) = self.config.provider_block(address)?;
-        Some(self.engine.graph.id(module, Part::Provider(index)))
-    }
-}
-
 pub fn unpinned(problems: Vec<Problem>, address: &dyn Display) -> Diagnostics {
     let plain = |problem: Problem| {
         Diagnostic::new(problem.severity, problem.summary, problem.detail).with_address(address)

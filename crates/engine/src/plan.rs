@@ -145,7 +145,7 @@ pub(crate) fn make(
         stored.entry(object.0.instance.config_resource()).or_default().push(object);
     }
     let pending = engine.graph.nodes.iter().map(|_| AtomicBool::new(false)).collect();
-    let imports = imports::by_block(run.config);
+    let imports = run.config.imports();
     let planner = Planner {
         run,
         options,

@@ -167,8 +167,6 @@ impl Engine<'_> {
     ) -> Option<NodeId> {
         let node = self.graph.find(self.config, &address.instance.config_resource());
         let block = node.and_then(|node| self.graph.nodes[node].resource(self.config));
-        let (module, index) =
-            self.config.provider_block(block.map_or(&object.provider, |block| &block.provider))?;
-        Some(self.graph.id(module, Part::Provider(index)))
+        self.graph.provider(self.config, block.map_or(&object.provider, |block| &block.provider))
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use terrane_access::{Ancestry, Answer, Enforcement, Object, Request, Verdict, World, service_of};
 
-use crate::kind::relative;
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::services::{self, iam};
 use crate::store::{self, Record, StoreError, View};

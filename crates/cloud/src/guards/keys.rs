@@ -2,7 +2,8 @@
 
 use super::{callers, org_policy};
 use crate::call::Project;
-use crate::kind::{collection_of, relative, text};
+use crate::fields::text;
+use crate::names::{collection_of, relative};
 use crate::refusal::{Refusal, Result};
 use crate::services::kms::{self, KEY, VERSION};
 use crate::services::locations::Region;

@@ -6,7 +6,7 @@ use terrane_access::{Ancestry, Grant, check_syntax, pool_of, roles};
 
 use crate::call::Project;
 use crate::guards::{callers, org_policy};
-use crate::kind::is_number;
+use crate::names::is_number;
 use crate::refusal::{Refusal, Result};
 use crate::services::iam;
 use crate::store::View;

@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 use terrane_access::{Grant, grants};
 
 use crate::call::Call;
+use crate::fields::{items, push, text};
 use crate::guards::callers;
-use crate::kind::{Kind, Method, collection_of, items, push, stable_hash, text};
+use crate::kind::{Kind, Method};
+use crate::names::{collection_of, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{Choice, Int, List, Object, Text};
 use crate::schema::{self, Field, Reader, UNLIMITED, field};
@@ -83,7 +85,7 @@ pub fn show(tx: &Tx, resource: &str, version: &Value) -> Result<Value> {
         // Google shows older clients each conditional binding as a role of its own.
         policy["version"] = 1.into();
         for binding in policy["bindings"].as_array_mut().into_iter().flatten() {
-            if let Some(condition) = crate::kind::unset(binding, "condition") {
+            if let Some(condition) = crate::fields::unset(binding, "condition") {
                 let hash = stable_hash(&condition.to_string());
                 binding["role"] = format!("{}_withcond_{hash:020x}", text(&binding["role"])).into();
             }

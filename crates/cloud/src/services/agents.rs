@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::project_name;
 use crate::call::Project;
-use crate::kind::push;
+use crate::fields::push;
 use crate::policy;
 use crate::refusal::Result;
 use crate::store::Tx;

@@ -6,13 +6,12 @@ use serde_json::{Value, json};
 use super::kms::location;
 use super::locations::REGIONS;
 use crate::call::Call;
+use crate::fields::{items, or_default, text};
 use crate::formats::DURATION;
 use crate::guards::{keys, org_policy};
-use crate::kind::{
-    Api, Change, Draft, Grade, Kind, Method, Paging, is_label, items, last_segment, or_default,
-    relative, text,
-};
+use crate::kind::{Api, Change, Draft, Grade, Kind, Method, Paging};
 use crate::listing::{self, LIST};
+use crate::names::{is_label, last_segment, relative};
 use crate::policy::{GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MASKED_PATCH};

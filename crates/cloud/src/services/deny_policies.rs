@@ -6,11 +6,11 @@ use terrane_access::deny_policies_of;
 
 use super::resource_manager::named;
 use crate::call::Call;
+use crate::fields::{items, text, unset};
 use crate::formats::is_word;
-use crate::kind::{
-    Api, Change, Draft, Kind, Lock, Method, Paging, items, relative, rename_items, text, unset,
-};
+use crate::kind::{Api, Change, Draft, Kind, Lock, Method, Paging, rename_items};
 use crate::listing::LIST;
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, DELETE, GET, PUT};
 use crate::schema::Type::{Checked, Known, List};

@@ -26,7 +26,8 @@ pub mod storage;
 use http::{Request, Response};
 
 use crate::call::Project;
-use crate::kind::{Api, Kind, is_number, relative};
+use crate::kind::{Api, Kind};
+use crate::names::{is_number, relative};
 use crate::refusal::Result;
 use crate::router;
 use crate::store::{Tx, View};

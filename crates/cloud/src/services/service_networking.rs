@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 use super::compute::networks::NETWORK;
 use super::compute::{self, addresses, peerings};
 use crate::call::{Call, Project};
+use crate::fields::{items, text};
 use crate::guards::callers;
-use crate::kind::{Api, Draft, Kind, Method, collection_of, items, last_segment, relative, text};
+use crate::kind::{Api, Draft, Kind, Method};
+use crate::names::{collection_of, last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::store::{Record, Tx, View};
 use crate::{links, long_running, resource};
@@ -132,7 +134,7 @@ fn write(tx: &Tx, call: &Call, may_remove: impl Fn(&str) -> Result<()>) -> Resul
 
 /// The producer's network, in a project that Google keeps for the connection.
 fn tenant_network(project: &Project, connection: &str) -> String {
-    let hash = crate::kind::stable_hash(&format!("{} {connection}", project.number));
+    let hash = crate::names::stable_hash(&format!("{} {connection}", project.number));
     format!("projects/p{hash:016x}-tp/global/networks/servicenetworking")
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Index, Record, Result, StoreError, Surroundings, View};
 use crate::Fact;
-use crate::kind::collection_of;
+use crate::names::collection_of;
 
 /// How many of the latest operations can still be read.
 const OPERATIONS_KEPT: i64 = 10_000;

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{COMPUTE, Client, EMAIL, assert_has, column, subnetwork, with};
-use crate::kind::{items, last_segment, text};
+use crate::fields::{items, text};
+use crate::names::last_segment;
 
 pub const CLUSTERS: &str =
     "https://container.googleapis.com/v1/projects/acme-app/locations/us-central1-a/clusters";

@@ -23,7 +23,7 @@ fn settings(membership: &str) -> Value {
 fn settings_are_merged_by_membership_and_go_with_it() {
     let (client, feature) = (with_fleet(), format!("{PLACES}/global/features/servicemesh"));
     let write = |body| client.ok(&format!("PATCH {feature}?updateMask=membershipSpecs"), body);
-    let count = || crate::kind::entries(&client.get(&feature)["membershipSpecs"]).count();
+    let count = || crate::fields::entries(&client.get(&feature)["membershipSpecs"]).count();
     client.ok(&format!("POST {PLACES}/global/memberships?membershipId=1st"), json!({}));
     let listed = client.get(&format!("{PLACES}/-/memberships"));
     let other = "projects/acme-app/locations/global/memberships/1st";

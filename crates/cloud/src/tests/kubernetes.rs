@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::clusters::{CLUSTERS, create, prepared};
 use super::{Client, assert_has, column};
-use crate::kind::text;
+use crate::fields::text;
 
 const JSON: &str = "application/json";
 const APPLY: &str = "application/apply-patch+yaml";

@@ -37,7 +37,9 @@ fn with_templates() -> Client {
 fn of_instances(client: &Client, field: &str) -> Vec<String> {
     let objects = client.cloud.objects().unwrap().into_iter();
     let instances = objects.filter(|object| object.name.contains("/instances/"));
-    instances.map(|vm| crate::kind::last_segment(vm.body[field].as_str().unwrap()).into()).collect()
+    instances
+        .map(|vm| crate::names::last_segment(vm.body[field].as_str().unwrap()).into())
+        .collect()
 }
 
 #[test]

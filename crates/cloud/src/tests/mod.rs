@@ -41,7 +41,7 @@ use std::time::{Duration, SystemTime};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::kind::{items, text};
+use crate::fields::{items, text};
 use crate::{Cloud, ORIGIN_HEADER, Options};
 
 const COMPUTE: &str = "https://compute.googleapis.com/compute/v1/projects/acme-app";

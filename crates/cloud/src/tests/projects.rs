@@ -36,7 +36,7 @@ fn a_project_stays_after_a_refusal_and_pays_for_its_network_only_in_compute() {
     client.refuses(&format!("GET {SECRETS}/none"), Value::Null, "404 NOT_FOUND: none");
     let objects = client.cloud.objects().unwrap();
     let kinds: Vec<_> =
-        objects.iter().map(|object| crate::kind::last_segment(&object.kind)).collect();
+        objects.iter().map(|object| crate::names::last_segment(&object.kind)).collect();
     assert_eq!(kinds, ["Organization", "Project", "Policy", "ServiceAccount"]);
     assert!(objects.iter().all(|object| object.origin.is_none()));
 }

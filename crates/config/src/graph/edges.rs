@@ -9,12 +9,7 @@ use super::{Layout, Node, Part, Read, parts};
 use crate::{Condition, Config, Import, Module, Repetition, ResourceBlock};
 
 pub(super) fn connect(config: &Config, layout: &Layout) -> Vec<Node> {
-    let mut index = Index { config, layout, imports: HashMap::new() };
-    for module in &config.modules {
-        for import in &module.imports {
-            index.imports.entry(&import.resource).or_default().push((module, import));
-        }
-    }
+    let index = Index { config, layout, imports: config.imports() };
     let blocks =
         config.modules.iter().flat_map(|module| parts(module).map(move |part| (module, part)));
     blocks.map(|(module, part)| index.node(module, part)).collect()
@@ -99,10 +94,7 @@ impl<'a> Finder<'a, '_> {
     fn resource(&mut self, module: &'a Module, resource: &ResourceBlock) {
         self.repetition(&resource.repetition);
         self.node.expansion_needs = self.node.needs.clone();
-        let provider = self.index.config.provider_block(&resource.provider);
-        self.node.needs.extend(
-            provider.map(|(module, index)| self.index.layout.id(module, Part::Provider(index))),
-        );
+        self.node.needs.extend(self.index.layout.provider(self.index.config, &resource.provider));
         self.body(&resource.body);
         self.depends_on(&resource.depends_on);
         let lifecycle = &resource.lifecycle;

@@ -234,10 +234,7 @@ impl Order {
             if !removes(change) {
                 continue;
             }
-            let provider = engine
-                .config
-                .provider_block(&change.provider)
-                .map(|(module, i)| engine.graph.id(module, Part::Provider(i)));
+            let provider = engine.graph.provider(engine.config, &change.provider);
             let remove = self.add(Step::Remove(index), Vec::from_iter(provider));
             if change.action == Action::Forget || change.instance().resource.mode != Mode::Managed {
                 continue;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use terrane_address::{ConfigResource, ObjectAddress, ResourceInstance, Target};
 use terrane_config::graph::Part;
-use terrane_config::{Config, Import, Module};
+use terrane_config::{Import, Module};
 use terrane_hcl::{Diagnostic, Expr, Span};
 use terrane_plan::{Activity, Goal};
 use terrane_provider::Schema;
@@ -37,17 +37,6 @@ impl Wanted {
         let identity = import.identity.as_ref().map(|expr| identity(scope, expr, schema));
         Ok(Self { id, identity: identity.transpose()?, header: Some(import.header) })
     }
-}
-
-pub fn by_block(config: &Config) -> HashMap<&ConfigResource, Vec<Declared<'_>>> {
-    let mut imports: HashMap<_, Vec<_>> = HashMap::new();
-    for module in &config.modules {
-        module
-            .imports
-            .iter()
-            .for_each(|import| imports.entry(&import.resource).or_default().push((module, import)));
-    }
-    imports
 }
 
 impl Planner<'_> {

@@ -1,7 +1,9 @@
 use ipnet::IpNet;
 
 use super::{API, part};
-use crate::kind::{Draft, Kind, collection_of, items, last_segment, text};
+use crate::fields::{items, text};
+use crate::kind::{Draft, Kind};
+use crate::names::{collection_of, last_segment};
 use crate::policy::is_email;
 use crate::refusal::{Refusal, Result};
 use crate::router;

@@ -8,13 +8,13 @@ use serde_json::Value;
 
 use super::resource_manager::named;
 use crate::call::Call;
+use crate::fields::{items, text};
 use crate::formats::is_word;
 use crate::guards::callers;
-use crate::kind::{
-    Api, Change, Kind, Method, is_number, items, last_segment, relative, stable_hash, text,
-};
+use crate::kind::{Api, Change, Kind, Method};
 use crate::listing::{self, LIST};
 use crate::long_running;
+use crate::names::{is_number, last_segment, relative, stable_hash};
 use crate::policy::{POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MASKED_PATCH};

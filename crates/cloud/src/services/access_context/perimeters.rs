@@ -4,7 +4,9 @@ use serde_json::Value;
 use terrane_access::perimeter_element;
 
 use super::{is_numbered, levels, part};
-use crate::kind::{Draft, Kind, Lock, entries, items, relative, text};
+use crate::fields::{entries, items, text};
+use crate::kind::{Draft, Kind, Lock};
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::router;
 use crate::schema::Type::{Checked, Known, List, Object};

@@ -5,8 +5,10 @@ use serde_json::Value;
 
 use super::{API, region_of};
 use crate::call::Call;
+use crate::fields::text;
 use crate::guards::{callers, org_policy};
-use crate::kind::{Draft, Kind, Lock, Method, last_segment, text};
+use crate::kind::{Draft, Kind, Lock, Method};
+use crate::names::last_segment;
 use crate::refusal::{Refusal, Result};
 use crate::schema::{self, Reader, Type};
 use crate::store::{Record, Tx, View};

@@ -8,12 +8,12 @@ use super::instances::INSTANCE;
 use super::resource_policies::{self, ADD_POLICIES, FOR_DISKS, POLICIES, REMOVE_POLICIES};
 use super::{API, DESCRIPTION, NAME, SET_LABELS, V1, encryption, images, kind, region_of};
 use crate::call::Call;
+use crate::fields::{int, items, or_default, text};
 use crate::guards::org_policy;
-use crate::kind::{
-    Draft, Grade, Kind, Method, collection_of, int, items, last_segment, or_default, relative, text,
-};
+use crate::kind::{Draft, Grade, Kind, Method};
 use crate::links;
 use crate::listing::LIST;
+use crate::names::{collection_of, last_segment, relative};
 use crate::policy::{COMPUTE_GET_POLICY, COMPUTE_SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};
@@ -82,7 +82,7 @@ fn render(tx: &Tx, disk: &mut Record) -> store::Result<()> {
     if !users.is_empty() {
         disk.body["users"] = users.iter().map(|user| API.link(&user.name)).collect();
     }
-    crate::kind::unset(&mut disk.body, "params");
+    crate::fields::unset(&mut disk.body, "params");
     Ok(())
 }
 

@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 
 use super::API;
 use crate::call::Project;
+use crate::fields::{text, unset};
 use crate::guards::keys;
-use crate::kind::{text, unset};
 use crate::refusal::{Refusal, Result};
 use crate::store::View;
 

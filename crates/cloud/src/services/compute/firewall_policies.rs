@@ -6,13 +6,12 @@ use serde_json::{Value, json};
 use super::networks::{NETWORK, index_parts};
 use super::{API, DESCRIPTION, FINGERPRINT, LABEL, NAME, index_id, kind, new_id, policy_rules};
 use crate::call::Call;
+use crate::fields::{items, or_default, push, text, unset};
 use crate::guards::callers;
-use crate::kind::{
-    Change, Draft, Kind, Method, collection_of, items, last_segment, or_default, push, relative,
-    text, unset,
-};
+use crate::kind::{Change, Draft, Kind, Method};
 use crate::links;
 use crate::listing::{self, LIST};
+use crate::names::{collection_of, last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};
 use crate::schema::Type::{Ignored, Known};

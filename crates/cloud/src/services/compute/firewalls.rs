@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 
 use super::networks::NETWORK;
 use super::{API, DESCRIPTION, LABEL, NAME, kind};
-use crate::kind::{Draft, Kind, is_number, items, text};
+use crate::fields::{items, text};
+use crate::kind::{Draft, Kind};
 use crate::listing::LIST;
+use crate::names::is_number;
 use crate::policy::is_email;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};

@@ -18,7 +18,8 @@ use super::{
     API, DESCRIPTION, LABEL, NAME, SET_LABELS, frontends, index_id, kind, region_of,
     service_attachments,
 };
-use crate::kind::{Draft, Kind, Lock, items, or_default, text};
+use crate::fields::{items, or_default, text};
+use crate::kind::{Draft, Kind, Lock};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH};

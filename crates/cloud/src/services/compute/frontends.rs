@@ -12,8 +12,10 @@ use super::ip::{self, Pool};
 use super::networks::NETWORK;
 use super::subnetworks::SUBNETWORK;
 use super::{API, region_of, shared_vpc};
-use crate::kind::{Draft, collection_of, last_segment, or_default, stable_hash, text};
+use crate::fields::{or_default, text};
+use crate::kind::Draft;
 use crate::links;
+use crate::names::{collection_of, last_segment, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::store::{Record, View};
 

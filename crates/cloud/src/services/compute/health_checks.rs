@@ -2,7 +2,8 @@
 
 use super::balancing::{PORT, check_location, twin};
 use super::{DESCRIPTION, NAME, kind};
-use crate::kind::{Draft, Kind, Method, int, items, or_default, text};
+use crate::fields::{int, items, or_default, text};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};

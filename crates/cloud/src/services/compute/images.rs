@@ -7,11 +7,11 @@ use super::catalog::public_images::Publisher;
 use super::disks::DISKS;
 use super::{API, DESCRIPTION, LABEL, NAME, SET_LABELS, encryption, index_id, kind, region_of};
 use crate::call::{Call, Project};
+use crate::fields::{int, items, or_default, push, text};
 use crate::guards::{callers, org_policy};
-use crate::kind::{
-    Change, Draft, Kind, Method, collection_of, int, items, or_default, push, relative, text,
-};
+use crate::kind::{Change, Draft, Kind, Method};
 use crate::listing::{self, LIST};
+use crate::names::{collection_of, relative};
 use crate::policy::{COMPUTE_GET_POLICY, COMPUTE_SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, MERGE_PATCH};

@@ -5,7 +5,9 @@ use std::net::Ipv4Addr;
 use ipnet::{Ipv4Net, Ipv4Subnets};
 
 use super::{API, region_of};
-use crate::kind::{Draft, relative, text};
+use crate::fields::text;
+use crate::kind::Draft;
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::router;
 use crate::store::{Record, View};

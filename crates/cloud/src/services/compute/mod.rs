@@ -45,9 +45,9 @@ use http::Method as Verb;
 use serde_json::Value;
 
 use crate::call::Call;
-use crate::kind::{
-    Api, Draft, Kind, Lock, Method, Paging, collection_of, is_label, last_segment, relative, text,
-};
+use crate::fields::text;
+use crate::kind::{Api, Draft, Kind, Lock, Method, Paging};
+use crate::names::{collection_of, is_label, last_segment, relative};
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::resource;
 use crate::schema::{Field, Type, field};
@@ -194,7 +194,7 @@ fn set_labels(tx: &Tx, call: &Call) -> Result<Value> {
                 "Labels fingerprint either invalid or resource labels have changed",
             ));
         }
-        crate::kind::unset(body, "labels");
+        crate::fields::unset(body, "labels");
         crate::update::merge(body, request);
         body["labelFingerprint"] = fingerprint_of(&body["labels"]).into();
         Ok(())
@@ -203,7 +203,7 @@ fn set_labels(tx: &Tx, call: &Call) -> Result<Value> {
 
 /// A fingerprint that follows from the content alone, as those of labels, tags and metadata do.
 fn fingerprint_of(content: &Value) -> String {
-    (API.etag)(crate::kind::stable_hash(&content.to_string()))
+    (API.etag)(crate::names::stable_hash(&content.to_string()))
 }
 
 /// `compute#firewall` for the kind `Firewall`.

@@ -6,7 +6,8 @@ use super::addresses::ADDRESS;
 use super::routers::{Linker, ROUTER, parts};
 use super::subnetworks::SUBNETWORK;
 use super::{API, ip, region_of};
-use crate::kind::{Draft, items, or_default, text};
+use crate::fields::{items, or_default, text};
+use crate::kind::Draft;
 use crate::refusal::{Refusal, Result};
 use crate::store::{Index, View};
 

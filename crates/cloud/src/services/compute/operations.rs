@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 
 use super::{API, kind, new_id, stamp_scope, timestamp};
 use crate::call::Call;
-use crate::kind::{Change, Grade, Kind, Method, collection_of, relative, unset};
+use crate::kind::{Change, Grade, Kind, Method};
+use crate::long_running;
+use crate::names::collection_of;
 use crate::refusal::Result;
 use crate::store::{Record, Tx};
 
@@ -56,17 +58,12 @@ pub fn start(tx: &Tx, call: &Call, change: Change, target: Record) -> Result<Val
 }
 
 fn poll(tx: &Tx, call: &Call) -> Result<Value> {
-    let name = call.name();
-    let polled = tx.poll_operation(&name)?;
-    let (operation, done) = polled.ok_or_else(|| (call.kind.missing)(relative(&name)))?;
-    Ok(show(operation, done))
+    long_running::poll_as(tx, call, show)
 }
 
 fn show(mut operation: Value, done: bool) -> Value {
     if !done {
-        operation["status"] = "RUNNING".into();
         operation["progress"] = 0.into();
-        unset(&mut operation, "endTime");
     }
-    operation
+    long_running::with_status(operation, done)
 }

@@ -8,7 +8,9 @@ use super::networks::NETWORK;
 use super::subnetworks::{self, SUBNETWORK};
 use super::{API, NAME};
 use crate::call::Call;
-use crate::kind::{Method, items, or_default, push, relative, text};
+use crate::fields::{items, or_default, push, text};
+use crate::kind::Method;
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{AnyLink, Object};
 use crate::schema::{Field, field};
@@ -119,7 +121,7 @@ fn drop_peering(network: &mut Value, name: &str) {
         peerings.retain(|peering| peering["name"] != name);
     }
     if items(&network["peerings"]).is_empty() {
-        crate::kind::unset(network, "peerings");
+        crate::fields::unset(network, "peerings");
     }
 }
 

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::{V1, kind, wire_kind};
 use crate::call::Call;
-use crate::kind::{Kind, Method, last_segment, relative, stable_hash};
+use crate::kind::{Kind, Method};
 use crate::listing;
+use crate::names::{last_segment, relative, stable_hash};
 use crate::refusal::Result;
 use crate::services::locations::{REGIONS, Region};
 

@@ -8,7 +8,8 @@ use super::firewalls::{ACCOUNTS, PORTS, PROTOCOL, RANGES, has_ports, is_ipv6};
 use super::networks::NETWORK;
 use super::routers::parts;
 use crate::call::Call;
-use crate::kind::{Draft, Method, items, push, text};
+use crate::fields::{items, push, text};
+use crate::kind::{Draft, Method};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{AnyLink, Choice, Int, Known, List};
 use crate::schema::{self, Field, Reader, UNLIMITED, field};
@@ -97,7 +98,7 @@ fn patch(tx: &Tx, call: &Call) -> Result<Value> {
 fn check(rule: &Value) -> Result<()> {
     let (has, matcher) = (|name: &str| !rule[name].is_null(), &rule["match"]);
     let far_end = if rule["direction"] == "EGRESS" { "dest" } else { "src" };
-    let names_far_end = crate::kind::entries(matcher).any(|(name, _)| name.starts_with(far_end));
+    let names_far_end = crate::fields::entries(matcher).any(|(name, _)| name.starts_with(far_end));
     let ranges =
         || ["srcIpRanges", "destIpRanges"].into_iter().flat_map(|end| items(&matcher[end]));
     let misplaces_ports = |config: &Value| {
@@ -188,7 +189,7 @@ pub fn settle(draft: &mut Draft) -> Result<()> {
 /// Each range, tag, account, protocol and port counts once.
 fn tuples(rule: &Value) -> usize {
     let listed = |holder: &Value| -> usize {
-        crate::kind::entries(holder).map(|(_, list)| items(list).len()).sum()
+        crate::fields::entries(holder).map(|(_, list)| items(list).len()).sum()
     };
     let ports: usize = items(&rule["match"]["layer4Configs"]).iter().map(listed).sum();
     listed(rule) + listed(&rule["match"]) + ports

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::{API, DESCRIPTION, NAME, kind, region_of};
 use crate::call::Call;
-use crate::kind::{Draft, Kind, Method, int, items, or_default, push, text, unset};
+use crate::fields::{int, items, or_default, push, text, unset};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};

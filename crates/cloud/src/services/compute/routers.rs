@@ -14,10 +14,12 @@ use super::subnetworks::SUBNETWORK;
 use super::vpn::VPN_TUNNEL;
 use super::{API, DESCRIPTION, LABEL, NAME, index_id, kind, nats, region_of};
 use crate::call::Project;
+use crate::fields::{items, or_default, text, unset};
 use crate::guards::org_policy;
-use crate::kind::{Draft, Kind, Method, items, or_default, relative, stable_hash, text, unset};
+use crate::kind::{Draft, Kind, Method};
 use crate::links;
 use crate::listing::LIST;
+use crate::names::{relative, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};
 use crate::schema::Type::{Any, Ignored, Int, Known, Link};
@@ -152,7 +154,7 @@ fn keep_key_names(router: &mut Value) {
     let given = unset(router, KEYS).unwrap_or_default();
     let keys = if given.is_object() { std::slice::from_ref(&given) } else { items(&given) };
     for name in keys.iter().filter_map(|key| key["name"].as_str()) {
-        crate::kind::push(&mut router[KEYS], json!({"name": name}));
+        crate::fields::push(&mut router[KEYS], json!({"name": name}));
     }
 }
 

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::balancing::{check_global_allowed, repeated};
 use super::{API, DESCRIPTION, NAME, SET_LABELS, fingerprint_of, index_id, kind};
 use crate::call::Call;
-use crate::kind::{Draft, Kind, Method, int, items, push, text, unset};
+use crate::fields::{int, items, push, text, unset};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET};
@@ -62,7 +63,7 @@ static RULE: &[Field] = &[
 fn check_action(action: &str) -> std::result::Result<(), &'static str> {
     let plain = ["allow", "deny", "redirect", "throttle", "rate_based_ban", "fairshare"];
     let status = action.strip_prefix("deny(").and_then(|rest| rest.strip_suffix(')'));
-    let is_known = plain.contains(&action) || status.is_some_and(crate::kind::is_number);
+    let is_known = plain.contains(&action) || status.is_some_and(crate::names::is_number);
     is_known.then_some(()).ok_or("Invalid action.")
 }
 

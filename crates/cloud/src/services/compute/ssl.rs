@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::balancing::{check_global_allowed, check_location, twin};
 use super::{DESCRIPTION, FINGERPRINT, NAME, kind};
-use crate::kind::{Draft, Kind, items, text, unset};
+use crate::fields::{items, text, unset};
+use crate::kind::{Draft, Kind};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH};

@@ -11,9 +11,11 @@ use super::{
     routes,
 };
 use crate::call::{Call, Project};
+use crate::fields::{items, text};
 use crate::guards::org_policy;
-use crate::kind::{Draft, Kind, Method, items, last_segment, text};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
+use crate::names::last_segment;
 use crate::policy::{COMPUTE_GET_POLICY, COMPUTE_SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MERGE_PATCH};

@@ -9,9 +9,11 @@ use super::ssl::{CERTIFICATE, REGION_CERTIFICATE, REGION_SSL_POLICY, SSL_POLICY}
 use super::url_maps::{REGION_URL_MAP, URL_MAP};
 use super::{API, DESCRIPTION, FINGERPRINT, NAME, kind};
 use crate::call::Call;
-use crate::kind::{Draft, Kind, Method, items, last_segment, text};
+use crate::fields::{items, text};
+use crate::kind::{Draft, Kind, Method};
 use crate::links;
 use crate::listing::LIST;
+use crate::names::last_segment;
 use crate::refusal::Result;
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH};
 use crate::schema::Type::{AnyLink, Int, Known};

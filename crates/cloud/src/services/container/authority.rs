@@ -8,7 +8,8 @@ use rcgen::{
 use serde_json::{Value, json};
 
 use super::endpoints;
-use crate::kind::{Draft, text};
+use crate::fields::text;
+use crate::kind::Draft;
 use crate::refusal::{Refusal, Result};
 use crate::store::View;
 

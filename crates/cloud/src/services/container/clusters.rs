@@ -10,11 +10,10 @@ use super::{
     location, networks, nodes, ranges, region, require, run, updates, versions,
 };
 use crate::call::{Call, Project};
+use crate::fields::{int, items, or_default, text, unset};
 use crate::guards::{keys, org_policy};
-use crate::kind::{
-    Change, Draft, Kind, Method, collection_of, int, items, last_segment, or_default, relative,
-    text, unset,
-};
+use crate::kind::{Change, Draft, Kind, Method};
+use crate::names::{collection_of, last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::services::locations::Region;
 use crate::services::{self, fleets, iam, kubernetes};

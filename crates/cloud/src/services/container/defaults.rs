@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Defaults, at, fill, get, is_autopilot, link, location, nodes, region, require};
-use crate::kind::{Draft, items, or_default, stable_hash, text};
+use crate::fields::{items, or_default, text};
+use crate::kind::Draft;
+use crate::names::stable_hash;
 use crate::refusal::Result;
 use crate::store::View;
 
@@ -210,7 +212,7 @@ pub fn maintenance(_: &View, draft: &mut Draft) -> Result<()> {
     }
     policy["resourceVersion"] = fingerprint(&policy["window"]).into();
     let recurring = get(policy, "window.recurringWindow.window");
-    let exclusions = crate::kind::entries(get(policy, "window.maintenanceExclusions"));
+    let exclusions = crate::fields::entries(get(policy, "window.maintenanceExclusions"));
     for window in exclusions.map(|(_, window)| window).chain([recurring]) {
         let time = |field| text(&window[field]).parse::<jiff::Timestamp>().ok();
         require(

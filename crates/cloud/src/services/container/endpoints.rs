@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::clusters::{CLUSTER, own_name};
 use super::{API, ServerIdentity, at, fill, get, location, networks, require};
-use crate::kind::{Draft, or_default, relative, stable_hash, text};
+use crate::fields::{or_default, text};
+use crate::kind::Draft;
+use crate::names::{relative, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::resource;
 use crate::services::compute::subnetworks::SUBNETWORK;
@@ -81,7 +83,7 @@ pub fn adopt(_: &View, draft: &mut Draft) -> Result<()> {
     let networks = &mut ip["authorizedNetworksConfig"];
     let is_open = networks["enabled"] != true;
     or_default(&mut networks["gcpPublicCidrsAccessEnabled"], is_open);
-    for block in crate::kind::items(&networks["cidrBlocks"]) {
+    for block in crate::fields::items(&networks["cidrBlocks"]) {
         let block = text(&block["cidrBlock"]);
         require(block.parse::<ipnet::IpNet>().is_ok(), || {
             format!("Invalid master authorized networks: \"{block}\" is not a valid CIDR block.")
@@ -190,7 +192,7 @@ pub fn create_subnetwork(tx: &Tx, cluster: &Record) -> Result<()> {
         return Ok(());
     }
     let body = json!({
-        "name": crate::kind::last_segment(&name),
+        "name": crate::names::last_segment(&name),
         "network": relative(&network),
         "ipCidrRange": range,
         "privateIpGoogleAccess": true,

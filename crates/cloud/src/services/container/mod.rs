@@ -22,7 +22,9 @@ pub use endpoints::cluster_at;
 
 use super::compute;
 use super::locations::Region;
-use crate::kind::{Api, Draft, Kind, Lock, is_label, or_default, relative};
+use crate::fields::or_default;
+use crate::kind::{Api, Draft, Kind, Lock};
+use crate::names::{is_label, relative};
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::store::View;
 

@@ -7,9 +7,11 @@ use super::pools::SIZE;
 use super::versions::IMAGE_TYPES;
 use super::{API, Defaults, at, fill, get, is_autopilot, location, require};
 use crate::call::Project;
+use crate::fields::{entries, int, items, or_default, push, text};
 use crate::guards::{callers, keys, org_policy};
-use crate::kind::{Draft, entries, int, is_label, items, or_default, push, text};
+use crate::kind::Draft;
 use crate::labels;
+use crate::names::is_label;
 use crate::refusal::Result;
 use crate::services::compute::{self, machine_types};
 use crate::services::iam;
@@ -262,7 +264,7 @@ fn check_policies(view: &View, pool: &Draft) -> Result<()> {
     let Draft { project, body, .. } = pool;
     let violated = |constraint, why| Err(org_policy::violation(project, constraint, why));
     let group = compute::API.linked(&body["instanceGroupUrls"][0]);
-    let node = crate::kind::relative(&group).replace("/instanceGroupManagers/", "/instances/");
+    let node = crate::names::relative(&group).replace("/instanceGroupManagers/", "/instances/");
     let constraint = "compute.vmExternalIpAccess";
     if body["networkConfig"]["enablePrivateNodes"] != true
         && !org_policy::allows(view, project, constraint, &node)?

@@ -5,12 +5,13 @@ use serde_json::{Value, json};
 
 use super::{kind, link, location};
 use crate::call::Call;
-use crate::kind::{Change, Grade, Kind, Method, relative, unset};
+use crate::kind::{Change, Grade, Kind, Method};
+use crate::long_running;
 use crate::refusal::Result;
 use crate::store::{Record, Tx};
 
 pub static OPERATION: Kind = Kind {
-    methods: &[Method::object(Verb::GET, "", poll).needs("")],
+    methods: &[Method::object(Verb::GET, "", long_running::poll_status).needs("")],
     grade: Grade::Stored,
     ..kind("Operation", "projects/*/locations/*/operations")
 };
@@ -44,20 +45,5 @@ pub fn start(tx: &Tx, call: &Call, change: Change, target: Record) -> Result<Val
         "targetLink": numbered(&target.name),
     });
     let done = tx.start_operation(&name, &operation)?;
-    Ok(show(operation, done))
-}
-
-fn poll(tx: &Tx, call: &Call) -> Result<Value> {
-    let name = call.name();
-    let polled = tx.poll_operation(&name)?;
-    let (operation, done) = polled.ok_or_else(|| (call.kind.missing)(relative(&name)))?;
-    Ok(show(operation, done))
-}
-
-fn show(mut operation: Value, done: bool) -> Value {
-    if !done {
-        operation["status"] = "RUNNING".into();
-        unset(&mut operation, "endTime");
-    }
-    operation
+    Ok(long_running::with_status(operation, done))
 }

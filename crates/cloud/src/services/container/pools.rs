@@ -10,7 +10,8 @@ use super::{
     nodes, ranges, require, run, updates, versions,
 };
 use crate::call::{Call, Project};
-use crate::kind::{Change, Draft, Handler, Kind, Method, int, or_default, text};
+use crate::fields::{int, or_default, text};
+use crate::kind::{Change, Draft, Handler, Kind, Method};
 use crate::refusal::Result;
 use crate::resource;
 use crate::store::{self, Record, Tx, View};
@@ -78,7 +79,7 @@ fn guarded(handler: Handler, tx: &Tx, call: &Call) -> Result<Value> {
 }
 
 fn create(tx: &Tx, call: &Call) -> Result<Value> {
-    let cluster = crate::kind::collection_of(&call.collection);
+    let cluster = crate::names::collection_of(&call.collection);
     let mut position = Value::Null;
     // A state describes a pool twice: in its cluster, and in the pool's own resource.
     let name = format!("{}/{}", call.collection, text(&call.input()["name"]));
@@ -108,7 +109,7 @@ pub fn insert(
 }
 
 fn list(tx: &Tx, call: &Call) -> Result<Value> {
-    let pools = of(tx, crate::kind::collection_of(&call.collection))?;
+    let pools = of(tx, crate::names::collection_of(&call.collection))?;
     let shown: Vec<_> = pools.into_iter().map(|pool| call.show(tx, pool)).collect::<Result<_>>()?;
     Ok(if shown.is_empty() { json!({}) } else { json!({"nodePools": shown}) })
 }

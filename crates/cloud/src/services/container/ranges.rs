@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::{networks, require};
 use crate::assumptions::is_assumed;
-use crate::kind::{Draft, items, last_segment, push, relative, stable_hash, text};
+use crate::fields::{items, push, text};
+use crate::kind::Draft;
+use crate::names::{last_segment, relative, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::resource;
 use crate::services::compute;
@@ -121,7 +123,7 @@ fn edit(tx: &Tx, user: &Record, change: fn(&mut Vec<Value>, &[Value])) -> Result
         resource::revise(tx, &SUBNETWORK, &host, &subnetwork, |body| {
             let mut ranges = items(&body[SECONDARY]).to_vec();
             change(&mut ranges, made);
-            crate::kind::unset(body, SECONDARY);
+            crate::fields::unset(body, SECONDARY);
             if !ranges.is_empty() {
                 body[SECONDARY] = ranges.into();
             }

@@ -4,7 +4,9 @@ use http::Method as Verb;
 use serde_json::{Value, json};
 
 use super::{kind, region, require};
-use crate::kind::{Grade, Kind, Method, is_number, text};
+use crate::fields::text;
+use crate::kind::{Grade, Kind, Method};
+use crate::names::is_number;
 use crate::refusal::{Refusal, Result};
 
 /// Newest first.

@@ -7,7 +7,9 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::{kind, zones};
 use crate::call::Call;
-use crate::kind::{Grade, Kind, Method, items, stable_hash, text};
+use crate::fields::{items, text};
+use crate::kind::{Grade, Kind, Method};
+use crate::names::stable_hash;
 use crate::refusal::Result;
 use crate::store::Tx;
 

@@ -11,7 +11,9 @@ use std::fmt::Display;
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::kind::{Api, Change, Draft, Kind, Paging, last_segment, rename_items, text};
+use crate::fields::text;
+use crate::kind::{Api, Change, Draft, Kind, Paging, rename_items};
+use crate::names::last_segment;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::schema::Type::{AnyLink, Checked};
 use crate::schema::{Field, field};
@@ -82,7 +84,7 @@ fn identify(call: &Call, field: &str) -> Result<String> {
     let name = text(&call.body[field]);
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     let is_valid = match call.kind.name {
-        "ManagedZone" => crate::kind::is_label(name),
+        "ManagedZone" => crate::names::is_label(name),
         _ => !name.is_empty() && name.chars().all(is_allowed),
     };
     if !is_valid {

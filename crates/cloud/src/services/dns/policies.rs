@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::{DESCRIPTION, entity, identify, invalid, kind, network, records, rival, syntax};
-use crate::kind::{Draft, Kind, Method, items, relative, text, unset};
+use crate::fields::{items, text, unset};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
+use crate::names::relative;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};
 use crate::schema::Type::{Checked, Known};

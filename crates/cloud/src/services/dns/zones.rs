@@ -7,11 +7,10 @@ use super::{
     DESCRIPTION, identify, invalid, kind, network, poll, records, rival, syntax, timestamp,
 };
 use crate::call::Call;
-use crate::kind::{
-    Draft, Grade, Kind, Method, collection_of, items, last_segment, or_default, relative,
-    stable_hash, text, unset,
-};
+use crate::fields::{items, or_default, text, unset};
+use crate::kind::{Draft, Grade, Kind, Method};
 use crate::listing::{self, LIST};
+use crate::names::{collection_of, last_segment, relative, stable_hash};
 use crate::policy::{POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH, PUT};

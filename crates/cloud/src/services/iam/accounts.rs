@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::API;
 use crate::call::{Call, Project};
+use crate::fields::{text, unset};
 use crate::guards::org_policy;
-use crate::kind::{
-    Draft, Kind, Method, collection_of, is_label, is_number, last_segment, relative, text, unset,
-};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
+use crate::names::{collection_of, is_label, is_number, last_segment, relative};
 use crate::policy::{self, POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MASKED_PATCH};

@@ -8,9 +8,11 @@ use serde_json::{Value, json};
 use super::API;
 use super::accounts::{SERVICE_ACCOUNT, set_disabled};
 use crate::call::Call;
+use crate::fields::text;
 use crate::formats::bytes;
 use crate::guards::org_policy;
-use crate::kind::{Kind, Method, collection_of, last_segment, relative, stable_hash, text};
+use crate::kind::{Kind, Method};
+use crate::names::{collection_of, last_segment, relative, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::resource;
 use crate::store::{Record, Tx, View};
@@ -77,7 +79,7 @@ fn create(tx: &Tx, call: &Call) -> Result<Value> {
     let account = account(tx, call, "iam.disableServiceAccountKeyCreation", "creation")?;
     if tx.is_loading() {
         let mut key = call.read(tx, "ServiceAccountKey", &[])?;
-        let certificate = crate::kind::unset(&mut key, "publicKeyData").unwrap_or_default();
+        let certificate = crate::fields::unset(&mut key, "publicKeyData").unwrap_or_default();
         (key[PUBLIC_KEY], key[CERTIFICATE]) = (certificate.clone(), certificate);
         return store(tx, call, &account, key);
     }

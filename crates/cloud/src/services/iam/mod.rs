@@ -9,7 +9,8 @@ mod roles;
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::kind::{Api, Change, Kind, Paging, last_segment, rename_items};
+use crate::kind::{Api, Change, Kind, Paging, rename_items};
+use crate::names::last_segment;
 use crate::refusal::{Envelope, Result};
 use crate::store::Tx;
 use crate::{listing, long_running};

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use super::{API, list_undeleted};
 use crate::call::Call;
-use crate::kind::{Draft, Kind, Method, collection_of, entries, or_default, relative, text, unset};
+use crate::fields::{entries, or_default, text, unset};
+use crate::kind::{Draft, Kind, Method};
+use crate::names::{collection_of, relative};
 use crate::policy::{POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, GET, MASKED_PATCH};

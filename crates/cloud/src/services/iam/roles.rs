@@ -6,8 +6,10 @@ use terrane_access::roles;
 
 use super::{API, list_undeleted};
 use crate::call::Call;
+use crate::fields::{items, text, unset};
 use crate::formats::is_word;
-use crate::kind::{Draft, Kind, Lock, Method, items, last_segment, relative, text, unset};
+use crate::kind::{Draft, Kind, Lock, Method};
+use crate::names::{last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, GET};
 use crate::schema::Type::{Checked, Known};

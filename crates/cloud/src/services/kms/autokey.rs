@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 
 use super::{API, KEY, RING, identify, location, versions};
 use crate::call::{Call, Project};
-use crate::kind::{Change, Kind, Method, collection_of, relative, stable_hash, text, unset};
+use crate::fields::{text, unset};
+use crate::kind::{Change, Kind, Method};
 use crate::listing::LIST;
+use crate::names::{collection_of, relative, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
 use crate::schema::{self, Type::Known, field};

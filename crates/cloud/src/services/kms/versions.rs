@@ -4,11 +4,14 @@ use serde_json::{Value, json};
 
 use super::{API, KEY, ciphers};
 use crate::call::Call;
+use crate::fields::{duration, int, or_default};
+use crate::fields::{text, unset};
 use crate::formats::time;
 use crate::guards::org_policy;
-use crate::kind::{Kind, Method, duration, int, last_segment, or_default};
-use crate::kind::{collection_of, relative, text, unset};
+use crate::kind::{Kind, Method};
 use crate::listing::LIST;
+use crate::names::last_segment;
+use crate::names::{collection_of, relative};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};
 use crate::store::{self, Record, Tx, View};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::kind::{entries, items, text, unset};
+use crate::fields::{entries, items, text, unset};
 use crate::refusal::{Refusal, Result};
 
 const APPLY: &str = "Apply";

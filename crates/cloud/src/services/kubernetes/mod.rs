@@ -18,8 +18,8 @@ use shapes::{RESOURCES, Resource};
 
 use super::container;
 use crate::cloud::json_response;
+use crate::fields::text;
 use crate::guards::callers;
-use crate::kind::text;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::router;
 use crate::store::{Record, Tx};

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::managers::Managers;
 use super::shapes::{ACCOUNT, CONFIG_MAP, NAMESPACE, Resource};
 use super::unprocessable;
-use crate::kind::{entries, last_segment, or_default, text, unset};
+use crate::fields::{entries, or_default, text, unset};
+use crate::names::last_segment;
 use crate::refusal::{Refusal, Result};
 use crate::resource;
 use crate::store::{Index, Record, Tx};
@@ -196,7 +197,7 @@ impl Place<'_> {
         if !self.namespace.is_empty() {
             metadata["namespace"] = self.namespace.into();
         }
-        let version = crate::kind::int(&was["resourceVersion"]).unwrap_or(0) + 1;
+        let version = crate::fields::int(&was["resourceVersion"]).unwrap_or(0) + 1;
         metadata["resourceVersion"] = version.to_string().into();
         metadata["uid"] = was["uid"].as_str().map_or_else(|| new_uid(tx), str::to_owned).into();
         let now = format!("{:.0}", tx.now());

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::unprocessable;
-use crate::kind::{text, unset};
+use crate::fields::{text, unset};
 use crate::refusal::{Refusal, Result};
 use crate::{router, update};
 

@@ -4,7 +4,7 @@
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use serde_json::{Value, json};
 
-use crate::kind::push;
+use crate::fields::push;
 use crate::refusal::{Refusal, Result};
 use crate::router;
 

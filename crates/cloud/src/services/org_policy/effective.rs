@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{locations, policy_name};
-use crate::kind::{items, relative, text};
+use crate::fields::{items, text};
+use crate::names::relative;
 use crate::refusal::Result;
 use crate::services::resource_manager::{self, ancestry};
 use crate::store::View;

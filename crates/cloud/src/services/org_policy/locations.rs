@@ -41,7 +41,7 @@ pub fn covers(entry: &str, location: &str) -> Option<bool> {
     let (_, members) = GROUPS.iter().find(|(name, _)| *name == group)?;
     Some(members.split_whitespace().any(|member| match member {
         // The multi-regions `nam3`, `nam4` and so on lie in the United States.
-        "nam" => region.strip_prefix(member).is_some_and(crate::kind::is_number),
+        "nam" => region.strip_prefix(member).is_some_and(crate::names::is_number),
         _ if member.ends_with('-') => region.starts_with(member),
         _ => member == region,
     }))

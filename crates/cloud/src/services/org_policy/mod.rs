@@ -10,12 +10,11 @@ use terrane_access::Verdict;
 
 use super::resource_manager;
 use crate::call::Call;
+use crate::fields::{items, text, unset};
 use crate::guards::callers;
-use crate::kind::{
-    Api, Draft, Grade, Kind, Lock, Method, collection_of, items, last_segment, relative, text,
-    unset,
-};
+use crate::kind::{Api, Draft, Grade, Kind, Lock, Method};
 use crate::listing::LIST;
+use crate::names::{collection_of, last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET};
 use crate::schema::Type::Known;

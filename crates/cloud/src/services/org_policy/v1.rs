@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 
 use super::{GET_PERMISSION, POLICY, SET_PERMISSION, merged, policy_name, stale};
 use crate::call::Call;
-use crate::kind::{Draft, Method, collection_of, items, last_segment, push, text};
+use crate::fields::{items, push, text};
+use crate::kind::{Draft, Method};
+use crate::names::{collection_of, last_segment};
 use crate::refusal::{Refusal, Result};
 use crate::resource;
 use crate::services::resource_manager::read_v1;

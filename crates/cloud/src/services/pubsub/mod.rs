@@ -8,13 +8,12 @@ use http::Method as Verb;
 use serde_json::Value;
 
 use crate::call::Call;
+use crate::fields::{duration, items, text, unset};
 use crate::formats::{DURATION, is_word};
 use crate::guards::{keys, org_policy};
-use crate::kind::{
-    Api, Draft, Kind, Method, Paging, duration, items, last_segment, relative, stable_hash, text,
-    unset,
-};
+use crate::kind::{Api, Draft, Kind, Method, Paging};
 use crate::listing::LIST;
+use crate::names::{last_segment, relative, stable_hash};
 use crate::policy::{GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET, MASKED_PATCH};

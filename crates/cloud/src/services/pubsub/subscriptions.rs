@@ -1,9 +1,10 @@
 use serde_json::{Value, json};
 
 use super::{DAY, RETENTION, TOPIC, kind, seconds};
+use crate::fields::{int, or_default, text};
 use crate::formats::DURATION;
 use crate::guards::callers;
-use crate::kind::{Draft, Kind, int, or_default, text};
+use crate::kind::{Draft, Kind};
 use crate::links;
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{AnyLink, Checked, Int, Known};

@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 
 use super::{API, ETAG, ancestry, identify, is_active, named, place, search, set_deleted};
 use crate::call::Call;
+use crate::fields::text;
 use crate::guards::callers;
-use crate::kind::{Change, Draft, Kind, Method, relative, text};
+use crate::kind::{Change, Draft, Kind, Method};
+use crate::names::relative;
 use crate::policy::{POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, GET};

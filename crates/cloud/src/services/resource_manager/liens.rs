@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 
 use super::{API, as_project, named};
 use crate::call::Call;
+use crate::fields::{items, text};
 use crate::guards::callers;
-use crate::kind::{Kind, Method, items, last_segment, relative, text};
+use crate::kind::{Kind, Method};
+use crate::names::{last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::Known;
 use crate::schema::field;

@@ -11,7 +11,9 @@ mod tags;
 use serde_json::{Value, json};
 
 use crate::call::{Call, Project};
-use crate::kind::{Api, Draft, Kind, Lock, Paging, last_segment, text, unset};
+use crate::fields::{text, unset};
+use crate::kind::{Api, Draft, Kind, Lock, Paging};
+use crate::names::last_segment;
 use crate::refusal::{Refusal, Result};
 use crate::schema::Reader;
 use crate::store::{Record, Tx, View};
@@ -113,7 +115,7 @@ fn identify(view: &View, call: &Call) -> Result<String> {
 }
 
 fn stamp_times(view: &View, draft: &mut Draft) {
-    crate::kind::or_default(&mut draft.body["createTime"], view.timestamp());
+    crate::fields::or_default(&mut draft.body["createTime"], view.timestamp());
     draft.body["updateTime"] = view.timestamp().into();
 }
 
@@ -138,7 +140,7 @@ fn set_deleted(tx: &Tx, call: &Call, deleted: bool) -> Result<Value> {
 fn place(view: &View, draft: &mut Draft) -> Result<()> {
     stamp_times(view, draft);
     unset(&mut draft.body, "tags");
-    crate::kind::or_default(&mut draft.body["state"], "ACTIVE");
+    crate::fields::or_default(&mut draft.body["state"], "ACTIVE");
     if !is_active(&draft.body) || !draft.has("parent") {
         return Ok(());
     }

@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::{ORGANIZATION_ID, is_active, named};
 use crate::call::Call;
+use crate::fields::{entries, text};
 use crate::guards::callers;
-use crate::kind::{entries, last_segment, text};
 use crate::listing;
+use crate::names::last_segment;
 use crate::refusal::{Refusal, Result};
 use crate::store::Tx;
 

@@ -5,9 +5,11 @@ use serde_json::Value;
 
 use super::{API, ETAG, as_project, folders, identify, named, stamp_times};
 use crate::call::Call;
+use crate::fields::text;
 use crate::guards::callers;
-use crate::kind::{Draft, Kind, Method, last_segment, relative, text};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing;
+use crate::names::{last_segment, relative};
 use crate::policy::{POST_GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, DELETE, GET};

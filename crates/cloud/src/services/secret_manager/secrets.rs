@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::{API, ETAG, versions};
 use crate::call::Call;
+use crate::fields::{duration, entries, items, text, unset};
 use crate::formats::{DURATION, TIME, is_word};
 use crate::guards::{keys, org_policy, topics};
-use crate::kind::{Draft, Kind, Method, duration, entries, items, text, unset};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
 use crate::policy::{GET_POLICY, SET_POLICY};
 use crate::refusal::{Refusal, Result};

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use super::invalid;
 use crate::assumptions::is_assumed;
+use crate::fields::{items, or_default, text, unset};
 use crate::guards::org_policy;
-use crate::kind::{Draft, items, last_segment, or_default, stable_hash, text, unset};
+use crate::kind::Draft;
 use crate::links;
+use crate::names::{last_segment, stable_hash};
 use crate::refusal::Result;
 use crate::services::compute::{ip, networks::NETWORK};
 use crate::services::service_networking;

@@ -2,7 +2,8 @@ use http::Method as Verb;
 
 use super::instances::INSTANCE;
 use super::{API, Engine, invalid, running, stamp_part};
-use crate::kind::{Draft, Kind, Method, or_default, text};
+use crate::fields::{or_default, text};
+use crate::kind::{Draft, Kind, Method};
 use crate::listing::LIST;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET, MERGE_PATCH};

@@ -5,10 +5,13 @@ use super::{
     API, Engine, certificates, connectivity, databases, invalid, replicas, settings, users,
 };
 use crate::call::{Call, Project};
+use crate::fields::or_default;
+use crate::fields::{text, unset};
 use crate::guards::{keys, org_policy};
-use crate::kind::{Change, Draft, Kind, Method, is_label, last_segment, or_default};
-use crate::kind::{stable_hash, text, unset};
+use crate::kind::{Change, Draft, Kind, Method};
 use crate::listing::LIST;
+use crate::names::stable_hash;
+use crate::names::{is_label, last_segment};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, CREATE, DELETE, GET};
 use crate::schema::Type::{Checked, Ignored, Int, Known};

@@ -12,7 +12,9 @@ mod users;
 use serde_json::Value;
 
 use crate::call::Call;
-use crate::kind::{Api, Draft, Paging, last_segment, text};
+use crate::fields::text;
+use crate::kind::{Api, Draft, Paging};
+use crate::names::last_segment;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::store::{Record, View};
 

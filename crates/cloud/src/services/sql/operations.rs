@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 
 use super::API;
 use crate::call::Call;
-use crate::kind::{Change, Grade, Kind, Method, last_segment, relative, unset};
+use crate::kind::{Change, Grade, Kind, Method};
+use crate::long_running;
+use crate::names::last_segment;
 use crate::refusal::Result;
 use crate::store::{Record, Tx};
 
 pub static OPERATION: Kind = Kind {
     grade: Grade::Stored,
-    methods: &[Method::object(Verb::GET, "", poll).needs("")],
+    methods: &[Method::object(Verb::GET, "", long_running::poll_status).needs("")],
     ..Kind::new(&API, "Operation", "projects/*/operations")
 };
 
@@ -46,20 +48,5 @@ pub fn start(tx: &Tx, call: &Call, change: Change, target: Record) -> Result<Val
         "selfLink": API.link(&name),
     });
     let done = tx.start_operation(&name, &operation)?;
-    Ok(show(operation, done))
-}
-
-fn poll(tx: &Tx, call: &Call) -> Result<Value> {
-    let name = call.name();
-    let polled = tx.poll_operation(&name)?;
-    let (operation, done) = polled.ok_or_else(|| (call.kind.missing)(relative(&name)))?;
-    Ok(show(operation, done))
-}
-
-fn show(mut operation: Value, done: bool) -> Value {
-    if !done {
-        operation["status"] = "RUNNING".into();
-        unset(&mut operation, "endTime");
-    }
-    operation
+    Ok(long_running::with_status(operation, done))
 }

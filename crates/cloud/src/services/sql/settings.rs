@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{API, Engine, invalid};
-use crate::kind::{Draft, int, or_default, stable_hash, text};
+use crate::fields::{int, or_default, text};
+use crate::kind::Draft;
 use crate::labels;
+use crate::names::stable_hash;
 use crate::refusal::Result;
 use crate::services::locations::Region;
 

@@ -3,10 +3,12 @@ use serde_json::{Value, json};
 
 use super::{API, encryption, grants, invalid, places, unmet, violates};
 use crate::call::Call;
+use crate::fields::{entries, int, items};
+use crate::fields::{or_default, text, unset};
 use crate::guards::org_policy;
-use crate::kind::{Change, Draft, Kind, Method, entries, int, items, last_segment};
-use crate::kind::{or_default, text, unset};
+use crate::kind::{Change, Draft, Kind, Method};
 use crate::listing;
+use crate::names::last_segment;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, DELETE, GET, MERGE_PATCH};
 use crate::schema::Type::{Checked, Choice, Ignored, Int, Known};

@@ -6,8 +6,8 @@ use http::{Response, StatusCode};
 
 use super::route::Reply;
 use super::{ObjectCall, encryption, objects};
+use crate::fields::text;
 use crate::formats::bytes;
-use crate::kind::text;
 use crate::refusal::Refusal;
 use crate::store::Tx;
 

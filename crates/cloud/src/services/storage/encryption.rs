@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{API, ObjectCall};
+use crate::fields::text;
 use crate::guards::keys;
-use crate::kind::{Draft, text};
+use crate::kind::Draft;
 use crate::refusal::{Refusal, Result};
 use crate::store::View;
 

@@ -7,10 +7,12 @@ use sha2::{Digest, Sha256};
 
 use super::{API, invalid, unmet, violates};
 use crate::call::Call;
+use crate::fields::{or_default, text};
 use crate::formats::is_word;
 use crate::guards::org_policy;
-use crate::kind::{Grade, Kind, Lock, Method, last_segment, or_default, text};
+use crate::kind::{Grade, Kind, Lock, Method};
 use crate::listing;
+use crate::names::last_segment;
 use crate::refusal::{Refusal, Result};
 use crate::resource::{self, DELETE, GET, MERGE_PATCH};
 use crate::schema::Type::{Choice, Ignored, Known};

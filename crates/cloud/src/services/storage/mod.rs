@@ -20,7 +20,8 @@ pub use buckets::BUCKET;
 use route::ObjectCall;
 
 use crate::call::Call;
-use crate::kind::{Api, Paging, relative};
+use crate::kind::{Api, Paging};
+use crate::names::relative;
 use crate::refusal::{Envelope, Refusal, Result};
 use crate::store::{Record, Tx, View};
 

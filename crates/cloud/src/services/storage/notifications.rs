@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::{API, BUCKET, invalid};
 use crate::call::Call;
+use crate::fields::{int, text};
 use crate::guards::topics;
-use crate::kind::{Draft, Kind, int, is_number, last_segment, relative, text};
+use crate::kind::{Draft, Kind};
 use crate::listing::LIST;
+use crate::names::{is_number, last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::resource::{CREATE, DELETE, GET};
 use crate::router;

@@ -3,8 +3,9 @@
 use http::{Method as Verb, Request};
 
 use super::{invalid, peek_bucket};
+use crate::fields::{items, or_default, text, unset};
 use crate::guards::org_policy;
-use crate::kind::{Draft, items, or_default, text, unset};
+use crate::kind::Draft;
 use crate::refusal::Result;
 use crate::router;
 use crate::services::locations::Region;

@@ -8,8 +8,8 @@ use percent_encoding::percent_decode_str;
 
 use super::{API, BUCKET, download, object_list, objects, peek_bucket, resumable, upload};
 use crate::call::Project;
+use crate::fields::text;
 use crate::guards::{apis, callers};
-use crate::kind::text;
 use crate::refusal::{Refusal, Result};
 use crate::store::{Record, Tx, View};
 use crate::{router, services};

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use super::{API, wire_kind};
 use crate::call::Call;
-use crate::kind::{Draft, collection_of, last_segment, relative, stable_hash};
+use crate::kind::Draft;
+use crate::names::{collection_of, last_segment, relative, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::{links, listing, update};
 

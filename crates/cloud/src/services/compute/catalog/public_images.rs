@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use crate::kind::{is_label, is_number, stable_hash};
+use crate::names::{is_label, is_number, stable_hash};
 use crate::services::compute::V1;
 
 /// The build that is the newest of each family.

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::{CONFIGS, group_name, size, zones};
 use crate::call::Project;
-use crate::kind::{
-    Draft, entries, is_label, items, last_segment, push, relative, stable_hash, text, unset,
-};
+use crate::fields::{entries, items, push, text, unset};
+use crate::kind::Draft;
+use crate::names::{is_label, last_segment, relative, stable_hash};
 use crate::refusal::Result;
 use crate::resource;
 use crate::services::compute::disks::location;

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{is_stateful, size, zones};
-use crate::kind::{Draft, or_default, text};
+use crate::fields::{or_default, text};
+use crate::kind::Draft;
 use crate::refusal::{Refusal, Result};
 
 /// The number of instances that a fixed count or a percentage of `total` stands for.

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use super::properties::each;
 use crate::call::Project;
-use crate::kind::{Draft, collection_of, items, last_segment, or_default, relative, text, unset};
+use crate::fields::{items, or_default, text, unset};
+use crate::kind::Draft;
+use crate::names::{collection_of, last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::AnyLink;
 use crate::schema::{Field, field};

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use super::properties::each;
 use crate::call::Project;
-use crate::kind::{Draft, items, last_segment, or_default, relative, stable_hash, text, unset};
+use crate::fields::{items, or_default, text, unset};
+use crate::kind::Draft;
 use crate::links;
+use crate::names::{last_segment, relative, stable_hash};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{AnyLink, Known, List};
 use crate::schema::{Field, field};

@@ -11,8 +11,10 @@ use super::catalog::{self, accelerator_types, machine_types};
 use super::disks::location;
 use super::resource_policies::{self, FOR_INSTANCES, POLICIES};
 use super::{API, DESCRIPTION, FINGERPRINT, NAME, encryption, fingerprint_of, kind, timestamp};
+use crate::fields::{int, items, or_default, text};
 use crate::guards::org_policy::{self, violation};
-use crate::kind::{Draft, Kind, int, is_label, items, last_segment, or_default, relative, text};
+use crate::kind::{Draft, Kind};
+use crate::names::{is_label, last_segment, relative};
 use crate::refusal::{Refusal, Result};
 use crate::schema::Type::{Checked, Known, List, Object};
 use crate::schema::{UNLIMITED, field};
@@ -88,7 +90,7 @@ fn settle_hardware(draft: &mut Draft) -> Result<()> {
         Refusal::field("machineType", &draft.body["machineType"], why)
     });
     if draft.body["minCpuPlatform"].as_str().is_some_and(|p| p.eq_ignore_ascii_case("automatic")) {
-        crate::kind::unset(&mut draft.body, "minCpuPlatform");
+        crate::fields::unset(&mut draft.body, "minCpuPlatform");
     }
     draft.body["cpuPlatform"] = match draft.body["minCpuPlatform"].as_str() {
         _ if draft.body["status"] == "TERMINATED" => "Unknown CPU Platform".into(),

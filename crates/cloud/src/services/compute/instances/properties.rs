@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::call::Project;
+use crate::fields::{items, or_default, text};
 use crate::guards::callers;
-use crate::kind::{is_label, items, last_segment, or_default, text};
+use crate::names::{is_label, last_segment};
 use crate::policy::is_email;
 use crate::refusal::{Refusal, Result};
 use crate::services::compute::catalog::machine_types;
