@@ -124,7 +124,9 @@ pub fn results() -> PathBuf {
 
 /// Builds the debug binary, and gives its path.
 pub fn build_terrane() -> Result<PathBuf> {
-    run(Command::new(cargo()).args(["build", "--quiet", "--workspace", "--bin", "terrane"]))?;
+    // With the tests' features, so that one build of the dependencies serves both.
+    let as_tested = ["--workspace", "--features", "terrane/parity", "--test", "suite"];
+    run(Command::new(cargo()).args(["build", "--quiet", "--bin", "terrane"]).args(as_tested))?;
     Ok(env::current_exe()?.with_file_name("terrane"))
 }
 

@@ -38,6 +38,11 @@ pub fn relative(link: &str) -> Option<&str> {
     link.find("/projects/").map(|slash| &link[slash + 1..])
 }
 
+/// As [`relative`], but what names no project stays as it is.
+pub fn without_host(link: &str) -> &str {
+    relative(link).unwrap_or(link)
+}
+
 pub fn last_segment(link: &str) -> &str {
     link.rsplit_once('/').map_or(link, |(_, name)| name)
 }

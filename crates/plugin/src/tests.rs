@@ -168,7 +168,10 @@ fn a_crash_or_a_hang_fails_this_call_and_later_ones() {
         let problems = create(&plugin, &*session, quirk).problems;
         assert_eq!(problems[0].summary, "Plugin did not respond");
         assert!(problems[0].detail.contains(said), "{problems:?}");
-        assert_eq!(create(&plugin, &*session, "none").problems, problems);
+        assert!(problems[0].leaves_doubt);
+        // A plugin that is already gone cannot have made anything.
+        let unheard = problems[0].clone().leaving_doubt(false);
+        assert_eq!(create(&plugin, &*session, "none").problems, [unheard]);
         bench.assert_nothing_left();
     }
 }

@@ -27,9 +27,9 @@ pub static INSTANCE_POLICY: Parent = Parent {
         Ok(object.with_entry("instance", name.into()))
     },
     rules: |instance| {
-        instance.same_if(same_link).compare_as(|name| {
-            crate::names::relative(name).unwrap_or(name).replace("/iap_tunnel/", "/")
-        })
+        instance
+            .same_if(same_link)
+            .compare_as(|name| crate::names::without_host(name).replace("/iap_tunnel/", "/"))
     },
     ..parent("projects/{project}/iap_tunnel/zones/{zone}/instances/{instance}", "instance")
 };

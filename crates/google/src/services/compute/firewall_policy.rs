@@ -6,7 +6,7 @@ use terrane_value::Value;
 use super::COMPUTE;
 use crate::attributes::Attributes;
 use crate::error::Result;
-use crate::names::{Pattern, bare_name, escape, relative};
+use crate::names::{Pattern, bare_name, escape, without_host};
 use crate::runtime::{Context, Declaration, Edit, Field, Part, Rest, Step, field, same_link};
 
 /// Where a kind of policy lies: the names of a policy, of it as a holder, and of its parts.
@@ -97,7 +97,7 @@ fn rule(scope: Scope) -> Declaration {
 }
 
 fn links(name: &str) -> Field {
-    field(name).compare_as(|link| relative(link).unwrap_or(link).to_owned())
+    field(name).compare_as(|link| without_host(link).to_owned())
 }
 
 pub fn hierarchical_rule() -> Declaration {

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::{COMPUTE, NETWORK, name};
 use crate::error::Result;
-use crate::names::{Pattern, relative};
+use crate::names::{Pattern, without_host};
 use crate::runtime::{Declaration, Edit, Field, Part, check, field, same_link};
 
 const HOLDER: Pattern = Pattern("projects/{project}/global/networks/{network}");
@@ -21,10 +21,7 @@ pub fn peering() -> Declaration {
             let wanted = "a network's id or self link";
             check::text(value, wanted, |link| NETWORK.parse_full(link).is_some())
         };
-        field(name)
-            .replaces()
-            .check(is_link)
-            .compare_as(|link| relative(link).unwrap_or(link).into())
+        field(name).replaces().check(is_link).compare_as(|link| without_host(link).into())
     };
     Declaration::resource(Part {
         import: Pattern("{project}/{network}/{name}"),

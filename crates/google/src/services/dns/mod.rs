@@ -8,7 +8,7 @@ pub use policy::{policy, response_policy, response_policy_rule};
 pub use record_set::{record_set, record_set_data};
 pub use zone::{ZONE_POLICY, keys_data, zone, zone_data};
 
-use crate::names::relative;
+use crate::names::{relative, without_host};
 use crate::operation::{Api, immediate};
 use crate::runtime::{Field, field, same_link};
 
@@ -16,7 +16,7 @@ static DNS: Api = Api { base: "https://dns.googleapis.com/dns/v1/", wait: immedi
 
 /// Cloud DNS takes a network only as a whole URL.
 fn network_url(path: &str) -> Field {
-    field(path).same_if(same_link).compare_as(|url| relative(url).unwrap_or(url).to_owned()).encode(
+    field(path).same_if(same_link).compare_as(|url| without_host(url).to_owned()).encode(
         |given, _| match given.as_str().and_then(relative) {
             Some(name) => format!("https://www.googleapis.com/compute/v1/{name}").into(),
             None => given,

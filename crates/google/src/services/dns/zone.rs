@@ -7,7 +7,7 @@ use super::{DNS, description, forwarding_path, network_url, record_set};
 use crate::attributes::Attributes;
 use crate::error::{Result, found};
 use crate::iam::{Fetch, Parent};
-use crate::names::{Pattern, relative};
+use crate::names::{Pattern, relative, without_host};
 use crate::runtime::{Context, Declaration, Field, Rest, Step, check, field};
 
 pub(super) const ZONE_OF: Pattern = Pattern("projects/{project}/managedZones/{managed_zone}");
@@ -57,7 +57,7 @@ pub fn zone() -> Declaration {
                 .encode(|_, _| json!({}))
                 .decode(|config, _| config.is_object().into()),
             field("service_directory_config.namespace.namespace_url")
-                .compare_as(|url| relative(url).unwrap_or(url).to_owned())
+                .compare_as(|url| without_host(url).to_owned())
                 .decode(|url, _| url.as_str().and_then(relative).into())
                 .encode(|given, _| match given.as_str().and_then(relative) {
                     Some(name) => {

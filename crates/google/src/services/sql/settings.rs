@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use terrane_value::Value;
 
 use crate::attributes::Attributes;
-use crate::names::relative;
+use crate::names::without_host;
 use crate::runtime::{Field, check, field};
 
 const FILLED_IN: &[&str] = &[
@@ -103,7 +103,7 @@ fn ip_configuration() -> Field {
                 "(https?://.+/)?projects/[^/]+/global/networks/[a-z]([-a-z0-9]*[a-z0-9])?|",
                 "the id or link of a network",
             )
-            .compare_as(|link| relative(link).unwrap_or(link).to_owned())
+            .compare_as(|link| without_host(link).to_owned())
             .replaces_if(is_removed),
         field("psc_config").encode(first),
         field("psc_config.psc_auto_connections.consumer_service_project_id")

@@ -28,7 +28,7 @@ use terrane_value::Value;
 
 use super::subnetwork::SUBNETWORK;
 use crate::error::Result;
-use crate::names::relative;
+use crate::names::{relative, without_host};
 use crate::runtime::{Context, Field, Rest, Step, wire};
 
 /// Most of these types come in both forms.
@@ -66,7 +66,7 @@ const MIGRATION_STATES: &[&str] = &["PREPARE", "TEST_BY_PERCENTAGE", "TEST_ALL_T
 
 /// The canonical form of a link in a list or a set.
 fn relative_link(link: &str) -> String {
-    relative(link).unwrap_or(link).to_owned()
+    without_host(link).to_owned()
 }
 
 /// One field of `object` as it is sent, or null when it is blank.

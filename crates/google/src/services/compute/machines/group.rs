@@ -9,7 +9,7 @@ use super::json::{take, text, unwrapped, wrapped};
 use super::{COMPUTE, by_self_link};
 use crate::attributes::Attributes;
 use crate::error::{Result, elements};
-use crate::names::{Pattern, escape, relative};
+use crate::names::{Pattern, escape, relative, without_host};
 use crate::runtime::{Context, Declaration, Field, Rest, Step, field, link, provider_location};
 use crate::services::compute::NETWORK;
 
@@ -32,9 +32,7 @@ pub fn group() -> Declaration {
     Declaration::resource(rest)
         .fields([
             link("network", NETWORK),
-            field("instances")
-                .output()
-                .compare_as(|link| relative(link).unwrap_or(link).to_owned()),
+            field("instances").output().compare_as(|link| without_host(link).to_owned()),
             field("named_port").wire("namedPorts"),
             field("size").follows(&["instances"]),
         ])
@@ -89,7 +87,7 @@ fn enrol(rest: &Rest, context: &Context, group: &Value) -> Result<()> {
     let current: BTreeSet<_> =
         elements(&current).iter().filter_map(|link| relative(text(link))).collect();
     let wanted = group.items("instances").iter().filter_map(Value::as_str);
-    let wanted: BTreeSet<_> = wanted.map(|link| relative(link).unwrap_or(link)).collect();
+    let wanted: BTreeSet<_> = wanted.map(without_host).collect();
     for (method, these, not) in
         [("/removeInstances", &current, &wanted), ("/addInstances", &wanted, &current)]
     {

@@ -4,7 +4,7 @@ use terrane_value::Value;
 
 use super::COMPUTE;
 use crate::error::{Error, Result, found};
-use crate::names::{escape_path, relative};
+use crate::names::{escape_path, without_host};
 use crate::runtime::Context;
 
 /// A word in an image's name, and the public project in which it is sought. The first match counts.
@@ -30,7 +30,7 @@ struct Named<'a> {
 }
 
 fn parse(given: &str) -> Option<Named<'_>> {
-    let parts: Vec<_> = relative(given).unwrap_or(given).split('/').collect();
+    let parts: Vec<_> = without_host(given).split('/').collect();
     let (project, is_family, name) = match parts[..] {
         ["projects", project, "global", "images", name] => (Some(project), Some(false), name),
         ["projects", project, "global", "images", "family", name] => {

@@ -9,7 +9,7 @@ use super::json::{each, in_order, keyed, listed, map_texts, take, text, unwrappe
 use super::{COMPUTE, Spread, changes, template};
 use crate::attributes::Attributes;
 use crate::error::{Error, Result};
-use crate::names::{Pattern, bare_name, relative};
+use crate::names::{Pattern, bare_name, without_host};
 use crate::runtime::{
     Context, Declaration, Field, Rest, Step, check, field, provider_location, same_link, wire,
 };
@@ -45,7 +45,7 @@ pub fn manager(spread: Spread) -> Declaration {
             version(),
             update_policy(),
             field("named_port").wire("namedPorts"),
-            field("target_pools").compare_as(|link| relative(link).unwrap_or(link).to_owned()),
+            field("target_pools").compare_as(|link| without_host(link).to_owned()),
             field("list_managed_instances_results")
                 .default_to("PAGELESS")
                 .one_of(&["PAGELESS", "PAGINATED"]),

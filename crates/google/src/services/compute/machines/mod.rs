@@ -105,7 +105,7 @@ fn named(field: Field) -> Field {
 /// The name of a Cloud KMS key, to which Google adds the version.
 fn kms_key(name: &str, wire: &str) -> Field {
     fn without_version(key: &str) -> String {
-        let key = crate::names::relative(key).unwrap_or(key);
+        let key = crate::names::without_host(key);
         key.split("/cryptoKeyVersions/").next().unwrap_or(key).to_owned()
     }
     field(name)

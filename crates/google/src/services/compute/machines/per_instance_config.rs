@@ -9,7 +9,7 @@ use super::manager::DELETE_RULES;
 use super::{COMPUTE, Spread};
 use crate::attributes::Attributes;
 use crate::error::{Error, Result};
-use crate::names::{Pattern, last_segment, relative};
+use crate::names::{Pattern, last_segment, without_host};
 use crate::runtime::{
     Context, Declaration, Field, Rest, Step, field, provider_location, same_link,
 };
@@ -65,7 +65,7 @@ pub fn per_instance_config(spread: Spread) -> Declaration {
 
 fn disks() -> Field {
     fn short(link: &str) -> String {
-        relative(link).unwrap_or(link).to_owned()
+        without_host(link).to_owned()
     }
     field("disk")
         .wire("disks")

@@ -11,7 +11,7 @@ use super::json::{each, in_order, take, text};
 use crate::accounts::AccountForm;
 use crate::attributes::Attributes;
 use crate::error::{Error, Result, elements};
-use crate::names::{Pattern, last_segment, relative};
+use crate::names::{Pattern, last_segment, without_host};
 use crate::runtime::{Context, Declaration, Draft, Field, check, field, link, same_link};
 use crate::services::compute::NETWORK;
 use crate::services::scopes;
@@ -100,7 +100,7 @@ fn network_interface() -> Field {
         field("network_attachment")
             .replaces()
             .same_if(same_link)
-            .decode(|link, _| relative(text(link)).into()),
+            .decode(|link, _| link.as_str().map(without_host).into()),
         field("network_ip").wire("networkIP"),
         field("vlan").replaces().check(check::whole(2..=255)),
         field("nic_type").replaces().one_of(&["GVNIC", "VIRTIO_NET", "IDPF", "MRDMA", "IRDMA"]),

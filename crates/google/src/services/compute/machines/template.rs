@@ -11,7 +11,7 @@ use super::{ANY_KEY, COMPUTE, filtered, image_names, key, named, policy};
 use crate::attributes::Attributes;
 use crate::error::{Error, Result, elements};
 use crate::iam::Parent;
-use crate::names::{Pattern, bare_name, last_segment, relative};
+use crate::names::{Pattern, bare_name, last_segment, relative, without_host};
 use crate::runtime::{Context, Declaration, Draft, Field, Rest, field, provider_location};
 use crate::services::compute::generated_name::{create_named, name_prefix};
 use crate::services::compute::name;
@@ -203,7 +203,7 @@ fn fetch(rest: &Rest, context: &Context, known: &Value) -> Result<Json> {
                 own if own.starts_with("global/") => {
                     format!("projects/{}/{own}", known.text("project")).into()
                 }
-                link => relative(link).unwrap_or(link).into(),
+                link => without_host(link).into(),
             };
         }
     }
