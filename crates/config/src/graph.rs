@@ -123,17 +123,9 @@ impl Graph {
         }
         let order: Vec<NodeId> = groups.into_iter().flatten().collect();
         let upstream = upstream_resources(&nodes, &order);
-        let mut creates_first = vec![false; nodes.len()];
-        for &id in order.iter().rev() {
-            let node = &nodes[id];
-            if creates_first[id]
-                || node.resource(config).is_some_and(|r| r.lifecycle.create_before_destroy)
-            {
-                creates_first[id] = true;
-                node.needs.iter().for_each(|&need| creates_first[need] = true);
-            }
-        }
-        Ok(Self { nodes, layout, order, upstream, creates_first })
+        let mut graph = Self { nodes, layout, order, upstream, creates_first: Vec::new() };
+        graph.creates_first = graph.creating_first(config, |_| true);
+        Ok(graph)
     }
 
     /// The nodes even if they form cycles, for drawing them.
@@ -163,6 +155,19 @@ impl Graph {
     /// Whether the resource, or one that needs it, has `create_before_destroy`.
     pub fn creates_first(&self, node: NodeId) -> bool {
         self.creates_first[node]
+    }
+
+    /// [`Graph::creates_first`] for each node, when only the selected resources count.
+    pub fn creating_first(
+        &self,
+        config: &Config,
+        is_selected: impl Fn(NodeId) -> bool,
+    ) -> Vec<bool> {
+        let asks = |(id, node): (NodeId, &Node)| {
+            is_selected(id)
+                && node.resource(config).is_some_and(|block| block.lifecycle.create_before_destroy)
+        };
+        self.with_needs(self.nodes.iter().enumerate().map(asks).collect())
     }
 
     /// The ephemeral resources, each before those that it needs.

@@ -85,6 +85,7 @@ fn carry_out(run: &Run<'_>, plan: &Plan, store: &Store) -> Outcome {
         drivers: Mutex::default(),
     };
     let selected = applier.selected_nodes();
+    applier.run.limit_to(&selected);
     let needs: Vec<&[usize]> = order.needs.iter().map(Vec::as_slice).collect();
     let start = |step: usize| match order.steps[step] {
         Step::Open(node) if selected[node] => applier.ephemeral_instances(node),

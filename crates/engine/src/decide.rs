@@ -78,7 +78,7 @@ impl Question<'_> {
     }
 
     fn replacement(&self) -> Action {
-        if self.prepared.creates_first {
+        if self.driver.run.creates_first(self.prepared) {
             Action::CreateThenDelete
         } else {
             Action::DeleteThenCreate

@@ -26,7 +26,7 @@ type SessionSlot = Arc<OnceLock<Outcome<Arc<dyn Session>>>>;
 pub struct Sessions(Mutex<HashMap<(ProviderConfig, Value), SessionSlot>>);
 
 pub struct Driver<'a> {
-    run: &'a Run<'a>,
+    pub run: &'a Run<'a>,
     pub provider: ProviderConfig,
     pub schema: Arc<Schema>,
     /// Absent for objects whose block is gone.

@@ -29,10 +29,7 @@ pub fn keep_ignored(
 
 /// `None` when the path leads nowhere, so that there is nothing to ignore.
 fn restore(prior: &Value, config: &Value, path: &[PathStep]) -> Option<Value> {
-    let Some((step, rest)) = path.split_first() else {
-        let same = prior.unmarked_deep().equals(&config.unmarked_deep()).as_bool() == Some(true);
-        return (!same).then(|| prior.clone());
-    };
+    let Some((step, rest)) = path.split_first() else { return Some(prior.clone()) };
     if let (PathStep::Index(key), []) = (step, rest)
         && let Some(key) = key.as_str()
     {

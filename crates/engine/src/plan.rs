@@ -136,6 +136,7 @@ pub(crate) fn make(
         }
     };
     moved.check_covered(&selection)?;
+    run.limit_to(&selection.nodes);
     if !selection.is_everything() {
         let detail = "With -target the plan may leave out changes that the configuration asks for.";
         run.report(Diagnostic::warning("Resource targeting is in effect", detail));

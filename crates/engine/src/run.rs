@@ -17,6 +17,7 @@ use crate::checks::Checks;
 
 use crate::ephemeral::{Leases, afterwards};
 use crate::frame::{Frame, Frames};
+use crate::resource::Prepared;
 use crate::walk::{Failed, Walk};
 use crate::{Engine, lock};
 
@@ -34,6 +35,8 @@ pub struct Run<'a> {
     /// By module.
     pub frames: Vec<OnceLock<Frames>>,
     pub instance_count: AtomicUsize,
+    /// By node.
+    creates_first: OnceLock<Vec<bool>>,
     diagnostics: Mutex<Vec<Diagnostic>>,
 }
 
@@ -49,8 +52,19 @@ impl<'a> Run<'a> {
             leases: Leases::default(),
             frames: engine.config.modules.iter().map(|_| OnceLock::new()).collect(),
             instance_count: AtomicUsize::new(0),
+            creates_first: OnceLock::new(),
             diagnostics: Mutex::default(),
         }
+    }
+
+    /// A block that `-target` leaves out makes no replacement create first.
+    pub fn limit_to(&self, selected: &[bool]) {
+        let graph = &self.engine.graph;
+        self.creates_first.get_or_init(|| graph.creating_first(self.config, |id| selected[id]));
+    }
+
+    pub fn creates_first(&self, prepared: &Prepared<'_>) -> bool {
+        self.creates_first.get().map_or(prepared.creates_first, |nodes| nodes[prepared.node])
     }
 
     pub fn is_validating(&self) -> bool {

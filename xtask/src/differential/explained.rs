@@ -4,6 +4,8 @@ use super::configuration::File;
 use super::expressions::{Outcome, UNKNOWN};
 use super::facts::Facts;
 
+const DELETE: &str = r#"["delete"]"#;
+
 /// `text` is the innermost expression on which the tools differ.
 pub fn expression(text: &str, theirs: &Outcome, ours: &Outcome) -> Option<&'static str> {
     let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
@@ -23,7 +25,7 @@ pub fn expression(text: &str, theirs: &Outcome, ours: &Outcome) -> Option<&'stat
     let rows = [
         (
             "`matchkeys` with an unknown",
-            calls(&["matchkeys"]) && unknown && both_succeed && our_shown.contains(UNKNOWN),
+            has(&["matchkeys("]) && unknown && both_succeed && our_shown.contains(UNKNOWN),
         ),
         (
             "`flatten` of a sensitive unknown",
@@ -39,7 +41,17 @@ pub fn expression(text: &str, theirs: &Outcome, ours: &Outcome) -> Option<&'stat
         ),
         (
             "faults of Terraform's type library",
-            only_they_fail && (has(&["= any"]) || on_sets && (unknown || has(&["any", "null"]))),
+            only_they_fail
+                && (has(&["= any", "(any)"]) || on_sets && (unknown || has(&["any", "null"]))),
+        ),
+        ("`matchkeys` refuses keys", calls(&["matchkeys"]) && has(&["= any"]) && we_fail),
+        (
+            "GBK's private-use area",
+            only_they_fail && has(&["\"GBK\""]) && our_shown.contains("\\ue"),
+        ),
+        (
+            "a byte-order mark at the start of a later line",
+            calls(&["yamldecode"]) && has(&["\\ufeff"]),
         ),
         (
             "A set of unknown length converts",
@@ -74,15 +86,43 @@ pub struct Step<'a> {
 
 impl Step<'_> {
     fn declares(&self, resource: &str) -> bool {
-        let Some((module, name)) = resource.rsplit_once(".terraform_data.") else { return false };
+        !self.block(resource).is_empty()
+    }
+
+    /// The text of the block that declares an object.
+    fn block(&self, address: &str) -> &str {
+        let block = without_keys(address);
+        let Some((module, name)) = block.rsplit_once(".terraform_data.") else { return "" };
         let (key, header) = (module.replace("module.", ""), format!("_data\" \"{name}\""));
-        self.files.iter().any(|file| file.key == key && file.text.contains(&header))
+        let text = self.files.iter().find(|file| file.key == key).map_or("", |file| &file.text);
+        text.split("\n}\n").find(|block| block.contains(&header)).unwrap_or_default()
+    }
+
+    fn says(&self, text: &str) -> bool {
+        self.files.iter().any(|file| file.text.contains(text))
+    }
+
+    /// Whether it is of the targeted block, in another instance of its module.
+    fn is_beside_target(&self, address: &str) -> bool {
+        let target = self.flags.rsplit("-target=").next().unwrap_or_default();
+        without_keys(address) == without_keys(target) && !address.starts_with(target)
+    }
+
+    /// A provisioner that fails leaves a tainted object.
+    fn has_failed(&self) -> bool {
+        let own = format!("stored module.{}.", self.files.last().map_or("", |root| &root.key));
+        let is_taint = |key: &String| key.starts_with(&own) && key.ends_with(" status");
+        self.says("exit 1") && self.after.iter().all(|facts| facts.keys().any(is_taint))
     }
 
     fn outputs_a_whole_resource(&self) -> bool {
         let mut outputs = self.files.iter().filter_map(|file| file.text.split_once("locals"));
         outputs.any(|(_, output)| output.contains("[*]") || output.contains("for k"))
     }
+}
+
+fn without_keys(address: &str) -> String {
+    address.split(['[', ']']).step_by(2).collect()
 }
 
 pub enum Excuse {
@@ -110,23 +150,72 @@ pub fn fact(key: &str, step: &Step) -> Option<Excuse> {
             && (is_untouched || kind == "planned" && !field.starts_with("after"))
         {
             Some(Excuse::Inherited)
-        } else if has_flag("-destroy") && (field == "before" || stored(step.after[1]) == was[1]) {
+        } else if has_flag("-destroy") && (kind == "planned" || stored(step.after[1]) == was[1]) {
             Some(Excuse::Fact("A destroy takes outputs as they are stored"))
-        } else if has_flag("-refresh-only") && step.outputs_a_whole_resource() {
+        } else if (has_flag("-refresh-only") || has_flag("-target"))
+            && step.outputs_a_whole_resource()
+        {
             Some(Excuse::Fact("leaves out instances that are no longer declared"))
+        } else if has_flag("-refresh-only")
+            && kind == "stored"
+            && stored(step.after[0])[0].is_none()
+        {
+            Some(Excuse::Fact("an output that needs it keeps its value"))
         } else {
             None
         };
     }
     let in_both = step.after.iter().all(|it| it.contains_key(&format!("{subject} attributes")));
-    let planned = step.after[0].get(&format!("planned {address} actions"));
+    let [they_plan, we_plan] = step.after.map(|it| it.get(&format!("planned {address} actions")));
     let is_skipped =
-        planned.is_some_and(|it| it != r#"["no-op"]"#) && theirs == step.before[0].get(key);
+        they_plan.is_some_and(|it| it != r#"["no-op"]"#) && theirs == step.before[0].get(key);
     let declared = |list: Option<&String>| -> Vec<String> {
         let words = list.into_iter().flat_map(|list| list.split('"'));
         words.filter(|word| step.declares(word)).map(String::from).collect()
     };
+    let is_replaced = we_plan.is_some_and(|it| it.contains("create") && it.contains("delete"));
+    let is_stored_before = step.before[0].contains_key(&format!("{subject} attributes"));
     match (kind, field) {
+        ("planned", "after_sensitive") | ("stored", "sensitive")
+            if is_replaced
+                && they_plan == we_plan
+                && step.block(address).contains("ignore_changes") =>
+        {
+            Some(Excuse::Fact("is sensitive where its configuration is"))
+        }
+        ("stored", "create_before_destroy" | "dependencies")
+            if in_both && has_flag("-destroy") && has_flag("-target") =>
+        {
+            Some(Excuse::Fact("leaves the record of what it spares"))
+        }
+        ("planned", _)
+            if has_flag("-destroy")
+                && step.says("from = module.")
+                && they_plan.is_some() != we_plan.is_some() =>
+        {
+            Some(Excuse::Fact("keeps an object's key in a module that has just moved"))
+        }
+        ("planned", "actions")
+            if has_flag("-target")
+                && we_plan.is_none()
+                && theirs.is_some_and(|it| it == DELETE)
+                && step.is_beside_target(address) =>
+        {
+            Some(Excuse::Rest("spares the module's other instances"))
+        }
+        ("stored", "attributes")
+            if has_flag("-target")
+                && address.contains(" deposed ")
+                && ours.is_none()
+                && !is_stored_before =>
+        {
+            Some(Excuse::Rest("makes every change that its plan shows"))
+        }
+        ("stored", "attributes")
+            if !in_both && they_plan.is_some() && they_plan == we_plan && step.has_failed() =>
+        {
+            Some(Excuse::Rest("After a failure"))
+        }
         ("stored", "create_before_destroy") if in_both && theirs.is_none() => {
             Some(Excuse::Fact("stores an inherited `create_before_destroy`"))
         }
@@ -145,7 +234,10 @@ pub fn fact(key: &str, step: &Step) -> Option<Excuse> {
 }
 
 /// Terraform has refused a plan that Terrane made.
-pub fn refusal(reason: &str) -> Option<&'static str> {
-    let is_cycle = reason.contains("Cycle: ") && reason.contains("(destroy deposed");
-    is_cycle.then_some("a cycle through a deposed object")
+pub fn refusal(reason: &str, flags: &str) -> Option<&'static str> {
+    if reason.contains("Cycle: ") && reason.contains("(destroy") {
+        return Some("a cycle through an object's destruction");
+    }
+    let lacks_instance = flags.contains("-refresh-only") && reason.contains("Invalid index");
+    lacks_instance.then_some("an instance that does not exist yet is unknown")
 }

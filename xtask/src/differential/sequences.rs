@@ -117,20 +117,20 @@ fn judge(
     let mut before = [&nothing; 2];
     let refusals = [theirs, ours].map(|history| history.refusals.get(&sequence.name));
     for (number, (theirs, ours)) in theirs.steps.iter().zip(&ours.steps).enumerate() {
+        let flags = sequence.steps[number].flags.join(" ");
         match refusals.map(|refusal| refusal.filter(|(step, _)| *step == number)) {
             [None, None] => {}
             [Some(_), Some(_)] => {
                 counts.push(Count::Of("refused by both".into()));
                 return None;
             }
-            [Some((_, reason)), None] if let Some(row) = explained::refusal(reason) => {
+            [Some((_, reason)), None] if let Some(row) = explained::refusal(reason, &flags) => {
                 counts.push(Count::Explained(row));
                 return None;
             }
             [Some((_, why)), None] => return Some(format!("Terraform refuses step {number}{why}")),
             [None, Some((_, why))] => return Some(format!("Terrane refuses step {number}{why}")),
         }
-        let flags = sequence.steps[number].flags.join(" ");
         let step = explained::Step {
             flags: &flags,
             files: &sequence.steps[number].files,

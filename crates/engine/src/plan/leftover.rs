@@ -43,7 +43,11 @@ impl<'a> Planner<'a> {
                 (Some(Expansion::Each(_)), Key::String(_)) => Some(Reason::DeleteBecauseEachKey),
                 _ => Some(Reason::DeleteBecauseWrongRepetition),
             };
-            self.selection.covers(instance).then_some(())?;
+            // No target needs a deposed object.
+            match deposed.is_some() && self.options.goal != Goal::Destroy {
+                true => self.selection.names(instance).then_some(())?,
+                false => self.selection.covers(instance).then_some(())?,
+            }
             if let Some(frame) = frame.filter(|_| {
                 instance.resource.mode == Mode::Managed && self.options.goal == Goal::Converge
             }) {
