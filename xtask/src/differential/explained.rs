@@ -128,7 +128,7 @@ fn without_keys(address: &str) -> String {
 pub enum Excuse {
     /// For one fact.
     Fact(&'static str),
-    /// For an output that differs only because an earlier step left it so.
+    /// For a fact that differs only because an earlier step left it so.
     Inherited,
     /// For the states having parted, so that later steps cannot be compared.
     Rest(&'static str),
@@ -167,15 +167,21 @@ pub fn fact(key: &str, step: &Step) -> Option<Excuse> {
     }
     let in_both = step.after.iter().all(|it| it.contains_key(&format!("{subject} attributes")));
     let [they_plan, we_plan] = step.after.map(|it| it.get(&format!("planned {address} actions")));
-    let is_skipped =
-        they_plan.is_some_and(|it| it != r#"["no-op"]"#) && theirs == step.before[0].get(key);
+    let is_skipped = they_plan.is_some_and(|it| it != r#"["no-op"]"#)
+        && (theirs == step.before[0].get(key) || theirs.is_none());
     let declared = |list: Option<&String>| -> Vec<String> {
         let words = list.into_iter().flat_map(|list| list.split('"'));
         words.filter(|word| step.declares(word)).map(String::from).collect()
     };
     let is_replaced = we_plan.is_some_and(|it| it.contains("create") && it.contains("delete"));
     let is_stored_before = step.before[0].contains_key(&format!("{subject} attributes"));
+    let was = step.before.map(|facts| facts.get(key));
     match (kind, field) {
+        ("stored", "create_before_destroy" | "dependencies")
+            if was[0] != was[1] && [theirs, ours] == was =>
+        {
+            Some(Excuse::Inherited)
+        }
         ("planned", "after_sensitive") | ("stored", "sensitive")
             if is_replaced
                 && they_plan == we_plan

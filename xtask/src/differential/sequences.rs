@@ -161,7 +161,9 @@ fn judge(
         let planned = keys
             .iter()
             .filter(|key| key.starts_with("planned module") && key.ends_with(" actions"));
-        counts.extend(planned.map(|key| Count::Of(format!("planned {}", theirs[*key]))));
+        counts.extend(
+            planned.filter_map(|key| Some(Count::Of(format!("planned {}", theirs.get(*key)?)))),
+        );
         counts.push(Count::Of("steps compared".into()));
         before = [theirs, ours];
     }
