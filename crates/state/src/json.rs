@@ -18,7 +18,8 @@ impl JsonWriter {
     /// Indented by two spaces, with a final line break.
     pub fn indented(self) -> String {
         let (text, bytes) = (&self.0, self.0.as_bytes());
-        let mut out = String::with_capacity(text.len() * 2);
+        // Growing would copy a large state, and room that stays unused costs nothing.
+        let mut out = String::with_capacity(text.len() * 4);
         let mut line_break = String::from("\n");
         let (mut copied, mut at) = (0, 0);
         while at < bytes.len() {

@@ -32,6 +32,8 @@ const SNAPSHOT_PAUSE: Duration = Duration::from_secs(1);
 /// A pause also lasts this many times as long as the last snapshot took. That keeps snapshots to a
 /// fixed share of an apply, however large the state.
 const PAUSE_PER_WORK: u32 = 20;
+/// About what a snapshot takes for each object. The first one has no last one to go by.
+const WORK_PER_OBJECT: Duration = Duration::from_micros(10);
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -333,12 +335,16 @@ impl Shared {
     }
 
     fn take_snapshots(&self, stopped: &Receiver<()>) {
-        let mut pause = SNAPSHOT_PAUSE;
-        while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-            let start = Instant::now();
-            // The journal has everything, so only a failure of the final write is an error.
-            let _ = self.snapshot();
-            pause = SNAPSHOT_PAUSE.max(start.elapsed() * PAUSE_PER_WORK);
+        let (mut ended, mut took) = (Instant::now(), Duration::ZERO);
+        while stopped.recv_timeout(SNAPSHOT_PAUSE) == Err(RecvTimeoutError::Timeout) {
+            let objects = acquire(&self.live).state.objects.len();
+            let work = took.max(WORK_PER_OBJECT.mul_f64(objects as f64));
+            if ended.elapsed() >= work * PAUSE_PER_WORK {
+                let start = Instant::now();
+                // The journal has everything, so only a failure of the final write is an error.
+                let _ = self.snapshot();
+                (ended, took) = (Instant::now(), start.elapsed());
+            }
         }
     }
 
