@@ -1,7 +1,9 @@
 //! Measures the engine alone, on `terraform_data`: beside its peers, and as the job grows.
 
+use std::collections::BTreeMap;
 use std::fs;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::sample::Sample;
@@ -77,14 +79,27 @@ fn measure(
     phases.iter().map(|&(phase, arguments)| Sample::over(runs, || once(phase, arguments))).collect()
 }
 
+/// Only what is compared, since Linux counts our own peak memory into that of a child.
+#[derive(Deserialize)]
+struct Plan {
+    resource_changes: Vec<ResourceChange>,
+}
+
+#[derive(Deserialize)]
+struct ResourceChange {
+    address: String,
+    change: Change,
+}
+
+#[derive(Deserialize, PartialEq)]
+struct Change {
+    actions: Vec<String>,
+}
+
 /// The actions of the last plan, by address, and the outputs.
-fn outcome(folder: &Folder, tool: &str) -> Result<(Value, Value)> {
-    let json = |arguments| -> Result<Value> {
-        Ok(serde_json::from_slice(&folder.output(&format!("{tool} {arguments}"))?)?)
-    };
-    let plan = json("show -json bench.plan")?;
-    let changes = plan["resource_changes"].as_array().ok_or("the plan has no changes")?;
-    let actions =
-        changes.iter().map(|it| (it["address"].to_string(), it["change"]["actions"].clone()));
-    Ok((actions.collect(), json("output -json")?))
+fn outcome(folder: &Folder, tool: &str) -> Result<(BTreeMap<String, Change>, Value)> {
+    let output = |arguments| folder.output(&format!("{tool} {arguments}"));
+    let plan: Plan = serde_json::from_slice(&output("show -json bench.plan")?)?;
+    let actions = plan.resource_changes.into_iter().map(|it| (it.address, it.change));
+    Ok((actions.collect(), serde_json::from_slice(&output("output -json")?)?))
 }
