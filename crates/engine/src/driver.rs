@@ -121,7 +121,8 @@ impl<'a> Driver<'a> {
         let written = block.and_then(|(module, index)| {
             run.frames(module.id).first()?.providers[index].get().cloned()
         });
-        let config = written.unwrap_or_else(|| schema.block.empty_value());
+        let marked = written.unwrap_or_else(|| schema.block.empty_value());
+        let config = marked.unmarked_deep();
         let slot = lock(&run.engine.sessions.0)
             .entry((self.provider.clone(), config.clone()))
             .or_default()
@@ -143,7 +144,8 @@ impl<'a> Driver<'a> {
                 );
                 return Err(Diagnostic::error("Invalid provider configuration", detail).into());
             }
-            let Answer { value, problems } = provider.configure(&config);
+            let Answer { value, mut problems } = provider.configure(&config);
+            redact(&mut problems, &schema.block, &marked);
             run.settle(match body {
                 Some(body) => body.pin(problems, &self.provider),
                 None => unpinned(problems, &self.provider),

@@ -52,7 +52,7 @@ impl Run<'_> {
                 );
                 return Ok(None);
             }
-            let open = || self.open(prepared.node, driver, address, &config.unmarked_deep());
+            let open = || self.open(prepared.node, driver, address, &config);
             let value = self.observe(&address.current(), Activity::Open, None, open, |_| None)?;
             Ok(Some(driver.marked_like(&value, &config).with_marks(Marks::EPHEMERAL)))
         })
@@ -63,11 +63,11 @@ impl Run<'_> {
         node: NodeId,
         driver: &Driver<'_>,
         address: &ResourceInstance,
-        config: &Value,
+        marked: &Value,
     ) -> Outcome<Value> {
-        let session = driver.session()?.clone();
-        let (value, lease) =
-            driver.accept(session.open(Call { address, meta: None }, config), address)?;
+        let (session, config) = (driver.session()?.clone(), &marked.unmarked_deep());
+        let opened = session.open(Call { address, meta: None }, config);
+        let (value, lease) = driver.accept(driver.redacted(opened, marked), address)?;
         let mut open = Open { address: address.clone(), session, lease, renewer: None };
         let renewing = open.keep_alive();
         lock(&self.leases.0).entry(node).or_default().push(open);

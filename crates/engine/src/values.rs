@@ -11,6 +11,7 @@ use crate::body::Bound;
 use crate::checks::Verdict;
 use crate::expansion::Repeat;
 use crate::frame::{Called, Frame, Frames, fill};
+use crate::redact::redact;
 use crate::run::{Outcome, Run, for_all};
 use crate::scope::Scope;
 
@@ -236,8 +237,10 @@ impl Scope<'_> {
             return Ok(schema.block.empty_value());
         }
         let body = Bound::new(&block.body, &schema.block)?;
-        let config = body.evaluate(self)?.unmarked_deep();
-        self.run.settle(body.pin(provider.validate_config(&config), &block.address))?;
+        let config = body.evaluate(self)?;
+        let mut problems = provider.validate_config(&config.unmarked_deep());
+        redact(&mut problems, &schema.block, &config);
+        self.run.settle(body.pin(problems, &block.address))?;
         Ok(config)
     }
 }

@@ -35,9 +35,10 @@ impl<'a> Applier<'a> {
             self.announce(driver, address, Operation::Delete)?;
             let (prior, config) = (&change.before.unmarked_deep(), &driver.null());
             let planned = &Remote { private: change.private.clone(), ..Remote::new(driver.null()) };
-            let Answer { value, problems } = driver
+            let answer = driver
                 .session()?
                 .apply(driver.call(instance)?, ApplyRequest { prior, planned, config });
+            let Answer { value, problems } = driver.redacted(answer, &change.before);
             let mut problems = driver.pin(problems, instance);
             let remains =
                 value.map(|applied| applied.object).filter(|remains| !remains.value.is_null());

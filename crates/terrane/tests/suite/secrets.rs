@@ -131,6 +131,74 @@ fn in_what_the_provider_or_the_cloud_refuses() {
         sandbox.write("main.tf", format!("{head}{subnet} {{\nname = \"s\"\n{arguments}\n}}"));
         assert!(silent(&sandbox, "apply -local -auto-approve", 1).contains("(sensitive"));
     }
+    let strategy = "terraform_attribution_label_addition_strategy = var.secret\n  region";
+    sandbox.write("main.tf", head.replace("region", strategy));
+    assert!(silent(&sandbox, "plan -local", 1).contains("(sensitive"));
+}
+
+#[test]
+fn in_what_a_change_opens_and_what_is_assumed() {
+    let sandbox = Sandbox::new();
+    let head = &PLANTED[..PLANTED.find("resource").unwrap()];
+    let office = r#"
+        variable "office" { sensitive = true }
+        variable "robot" { sensitive = true }
+        resource "google_compute_firewall" "office" {
+          name          = "office"
+          network       = "default"
+          source_ranges = ["${var.office}/32"]
+          allow {
+            protocol = "tcp"
+            ports    = ["8080"]
+          }
+        }
+        resource "google_compute_instance" "vm" {
+          name         = "vm"
+          zone         = "us-central1-a"
+          machine_type = "e2-small"
+          boot_disk {
+            initialize_params { image = "debian-cloud/debian-12" }
+          }
+          network_interface {
+            network = "default"
+            access_config {}
+          }
+        }
+        resource "google_project_iam_member" "robot" {
+          count   = var.secret == "" ? 0 : 1
+          project = "acme-app"
+          role    = "roles/viewer"
+          member  = var.robot
+        }"#;
+    sandbox.write("main.tf", [head, office].concat());
+    let robot = format!("-var robot=serviceAccount:{MARK}@acme-app.iam.gserviceaccount.com");
+    let apply = format!("apply -local -auto-approve {robot} -var secret= -var office=8.8.4.4");
+    expect(&sandbox.run(&apply), 0, &[]);
+    let from_state = "check -from-state=.terrane/terraform.tfstate";
+    let output = sandbox.run(&format!("{from_state} {robot} -var secret=x -var office=8.8.8.8"));
+    expect(&output, 0, &["opens: (sensitive)", "closes: (sensitive)", "1 assumed"]);
+    assert!(!output.stdout.contains(MARK) && !output.stdout.contains("8.8."), "{output:?}");
+}
+
+#[test]
+fn in_a_refused_delete() {
+    let sandbox = Sandbox::new();
+    let head = &PLANTED[..PLANTED.find("resource").unwrap()];
+    let in_use = r#"
+        resource "google_compute_network" "n" { name = var.secret }
+        resource "google_compute_route" "r" {
+          name             = "r"
+          network          = google_compute_network.n.name
+          dest_range       = "192.0.2.0/24"
+          next_hop_gateway = "default-internet-gateway"
+        }"#;
+    sandbox.write("main.tf", [head, in_use].concat());
+    sandbox.write("terraform.tfvars", format!("secret = \"{MARK}\""));
+    expect(&sandbox.run("apply -local -auto-approve"), 0, &[]);
+    expect(&sandbox.run("state rm -local google_compute_route.r"), 0, &[]);
+    let output = sandbox.run("destroy -local -auto-approve");
+    expect(&output, 1, &["(sensitive"]);
+    assert!(!output.stderr.contains(MARK), "{output:?}");
 }
 
 #[test]
