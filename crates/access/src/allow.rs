@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::target::Target;
 use crate::world::{items, text, texts};
-use crate::{Answer, Request, Step, Verdict, condition, roles};
+use crate::{Ancestry, Answer, Request, Step, Verdict, World, condition, roles};
 
 /// One member of one binding.
 pub struct Grant<'a> {
@@ -14,6 +14,10 @@ pub struct Grant<'a> {
 }
 
 impl Grant<'_> {
+    pub fn is_public(&self) -> bool {
+        ["allUsers", "allAuthenticatedUsers"].contains(&self.member)
+    }
+
     /// The name of the grant within its policy.
     pub fn element(&self) -> String {
         let Self { role, member, condition } = self;
@@ -28,6 +32,15 @@ pub fn grants(policy: &Value) -> impl Iterator<Item = Grant<'_>> {
     items(&policy["bindings"]).iter().flat_map(|binding| {
         let (role, condition) = (text(&binding["role"]), &binding["condition"]);
         texts(&binding["members"]).map(move |member| Grant { role, member, condition })
+    })
+}
+
+/// Whether a resource lies in a bucket whose public grants count for nothing.
+pub fn is_never_public(world: &dyn World, ancestry: &Ancestry) -> bool {
+    let name = ancestry.names.iter().rfind(|it| it.starts_with("//storage."));
+    name.and_then(|name| world.object(name)).is_some_and(|bucket| {
+        bucket.body["iamConfiguration"]["publicAccessPrevention"] == "enforced"
+            || ancestry.project.as_ref().is_some_and(|(id, _)| world.prevents_public_access(id))
     })
 }
 
@@ -91,6 +104,9 @@ fn weigh(target: &Target, grant: &Grant) -> Option<(Verdict, String)> {
     let bears = |verdict| Some(verdict).filter(|verdict| *verdict != Verdict::No);
     let names = bears(target.principal.is_in(grant.member))?;
     let holds = bears(roles::holds(target.world, grant.role, permission))?;
+    if grant.is_public() && is_never_public(target.world, &target.ancestry) {
+        return Some((Verdict::No, ", but public access prevention overrides that".into()));
+    }
     let applies = condition::holds(target, grant.condition);
     let why = match (names, holds, applies) {
         (.., Verdict::No) => ", but its condition does not hold".to_owned(),

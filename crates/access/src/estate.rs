@@ -13,6 +13,8 @@ pub struct Estate {
     groups: HashMap<String, Vec<String>>,
     /// The full names of the objects that only stand in for real ones.
     pub assumed: HashSet<String>,
+    /// The ids of the projects in which an organisation policy prevents public access.
+    pub never_public: HashSet<String>,
 }
 
 impl Estate {
@@ -82,6 +84,10 @@ impl World for Estate {
 
     fn is_assumed(&self, name: &str) -> bool {
         self.assumed.contains(name)
+    }
+
+    fn prevents_public_access(&self, project: &str) -> bool {
+        self.never_public.contains(project)
     }
 
     fn tag_bindings(&self, resource: &str) -> Vec<Object> {

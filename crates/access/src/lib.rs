@@ -21,7 +21,7 @@ mod target;
 mod tests;
 mod world;
 
-pub use allow::{Grant, grants};
+pub use allow::{Grant, grants, is_never_public};
 pub use ancestry::Ancestry;
 pub use answer::{Answer, Step, Verdict};
 pub use condition::check_syntax;

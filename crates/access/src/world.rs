@@ -26,6 +26,11 @@ pub trait World {
     fn is_assumed(&self, _name: &str) -> bool {
         false
     }
+
+    /// Whether an organisation policy prevents public access in the project with this id.
+    fn prevents_public_access(&self, _project: &str) -> bool {
+        false
+    }
 }
 
 pub(crate) const RESOURCE_MANAGER: &str = "//cloudresourcemanager.googleapis.com";

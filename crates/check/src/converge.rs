@@ -12,7 +12,7 @@ use terrane_value::Value;
 
 use crate::guesses::PLACEHOLDER;
 use crate::scene::{Scene, place_of_error};
-use crate::{Finding, Result, Stage, rules, store_failure};
+use crate::{Finding, Result, Stage, doubts, rules, store_failure};
 
 /// How the built-in provider begins to quote a refusal.
 const REFUSAL: &str = "Google answered ";
@@ -230,10 +230,13 @@ impl Failure {
     ) -> Result<Self> {
         let address = error.address.as_deref().unwrap_or_default();
         let facts = cloud.relied_on(address).map_err(store_failure)?;
+        let mut assumed = facts.iter().filter(|fact| fact.origin.as_deref() == Some(ASSUMED));
+        let may_be_about =
+            |object| !is_refusal(&error) || doubts::may_be_about(first_paragraph(&error), object);
         let is_doubtful = error.detail.contains(PLACEHOLDER)
             || error.detail.contains(&format!("{REFUSAL}501"))
             || guesses.contains(address)
-            || facts.iter().any(|fact| fact.origin.as_deref() == Some(ASSUMED))
+            || assumed.any(|fact| may_be_about(&fact.object))
             // An expression may have tripped over what an assumed object lacks.
             || is_guessing && !is_refusal(&error) && !error.summary.starts_with("Cannot ");
         Ok(Self { error, is_doubtful })

@@ -141,17 +141,20 @@ fn machines<'a>(scene: &'a Scene) -> HashMap<&'a str, BTreeMap<String, Node>> {
         let block =
             origin.as_ref().map_or(object.name.clone(), |it| it.config_resource().to_string());
         for interface in scene.interfaces_of(object) {
-            let count = counts
-                .entry((&interface.subnetwork.name, block.clone()))
-                .and_modify(|n| *n += 1)
-                .or_insert(1);
-            let reach = if interface.external.is_some() { "public" } else { "private" };
+            let (count, public) =
+                counts.entry((&interface.subnetwork.name, block.clone())).or_insert((0, 0));
+            *count += 1;
+            *public += usize::from(interface.external.is_some());
             let node = all.entry(&*interface.subnetwork.name).or_default().entry(block.clone());
             let node = node.or_insert_with(|| {
                 Node::of(scene, Shape::Machines, object, String::new(), Vec::new())
             });
-            node.detail =
-                if *count == 1 { reach.into() } else { format!("{count} machines, {reach}") };
+            node.detail = match (*count, *public) {
+                (1, 0) => "private".into(),
+                (1, _) => "public".into(),
+                (_, 0) => format!("{count} machines, private"),
+                _ => format!("{count} machines, {public} public"),
+            };
             if let Some(origin) =
                 origin.as_ref().filter(|it| it.resource.type_name.contains("container"))
             {

@@ -7,6 +7,7 @@
 mod change;
 mod converge;
 mod diagram;
+mod doubts;
 mod expectations;
 mod finding;
 mod findings;

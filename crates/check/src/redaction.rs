@@ -30,6 +30,12 @@ impl Secrets {
                 texts(path.steps().iter().fold(&resource.attributes, step), &mut found);
             }
         }
+        // Google's objects hold these without their kind or length.
+        let parts = found.iter().filter_map(|text| {
+            let address = text.split_once(':').map(|(_, it)| it).filter(|it| it.contains('@'));
+            Some(address.or(text.strip_suffix("/32"))?.to_owned())
+        });
+        found.extend(parts.collect::<Vec<_>>());
         let mut found: Vec<_> = found.into_iter().filter(|text| text.len() >= SHORTEST).collect();
         // One may hold another.
         found.sort_by_key(|text| std::cmp::Reverse(text.len()));
@@ -66,12 +72,14 @@ impl Secrets {
             .iter_mut()
             .flat_map(|it| &mut it.controls)
             .flat_map(|it| &mut it.evidence);
-        let access =
-            report.change.iter_mut().flat_map(|it| it.gained.iter_mut().chain(&mut it.lost));
-        let access = access.flat_map(|it| {
-            [&mut it.member, &mut it.role, &mut it.resource].into_iter().chain(&mut it.condition)
+        let effects = report.change.iter_mut().flat_map(|it| {
+            let access = it.gained.iter_mut().chain(&mut it.lost).flat_map(|it| {
+                let named = [&mut it.member, &mut it.role, &mut it.resource];
+                named.into_iter().chain(&mut it.condition).chain(&mut it.permission)
+            });
+            access.chain(&mut it.opened).chain(&mut it.closed).chain(&mut it.not_compared)
         });
-        findings.chain(notes).chain(controls).chain(access).for_each(|text| self.hide(text));
+        findings.chain(notes).chain(controls).chain(effects).for_each(|text| self.hide(text));
         report.diagram.iter_mut().for_each(|node| node.each_text(&mut |text| self.hide(text)));
     }
 }

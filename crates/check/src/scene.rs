@@ -74,6 +74,12 @@ impl<'a> Scene<'a> {
         }));
         let assumed = origins.iter().filter(|(_, it)| it.object.as_deref() == Some(ASSUMED));
         estate.assumed = assumed.map(|(name, _)| name.clone()).collect();
+        let projects = estate.all("cloudresourcemanager.googleapis.com/Project");
+        for id in Vec::from_iter(projects.map(|it| text(&it.body["projectId"]).to_owned())) {
+            if cloud.enforces(&id, "storage.publicAccessPrevention").map_err(store_failure)? {
+                estate.never_public.insert(id);
+            }
+        }
         let resources =
             state.objects.iter().filter(|(at, _)| at.deposed.is_none()).map(|(at, stored)| {
                 let attributes = match &stored.attributes {

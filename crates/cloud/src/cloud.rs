@@ -130,6 +130,17 @@ impl Cloud {
         self.read(|tx| Ok(services::container::cluster_at(tx, host)?.map(|(_, identity)| identity)))
     }
 
+    /// Whether a boolean constraint of Organization Policy is enforced in the project with this id.
+    pub fn enforces(&self, project: &str, constraint: &str) -> std::result::Result<bool, String> {
+        self.lock()
+            .transact(|connection, around| {
+                let (tx, name) =
+                    (Tx::new(connection, around, None), services::project_name(project));
+                Ok(services::org_policy::Effective::at(&tx, &name, constraint)?.is_enforced())
+            })
+            .map_err(words)
+    }
+
     /// Every object, in order of name.
     pub fn objects(&self) -> std::result::Result<Vec<Object>, StoreError> {
         self.read(|tx| tx.all()?.into_iter().map(|record| describe(tx, record)).collect())

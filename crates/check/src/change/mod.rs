@@ -105,7 +105,7 @@ pub fn analyse(
                 "As a side effect, {member} loses {role} on {resource}, which {} granted.",
                 before.source(&policy, Some(element)).address
             );
-            let fix = "Keep the member in the binding or policy that now owns the role. If its account is replaced, replace the grant with it.";
+            let fix = "If a binding or policy now owns the role, list the member there. If the resource or the account is replaced, replace the grant with it, by replace_triggered_by.";
             let place = after.last_writer(&policy).unwrap_or_else(Place::default);
             found.push(Finding::new(&rules::GRANT_LOST, place, message).fix(fix));
         }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use terrane_access::network::Topology;
-use terrane_access::{Grant, Object, Request, Verdict, grants, iam, roles};
+use terrane_access::{
+    Ancestry, Grant, Object, Request, Verdict, grants, iam, is_never_public, roles,
+};
 
 use crate::json::{items, member_of, text};
 use crate::questions::permission::MINT;
@@ -85,14 +87,9 @@ pub fn public_buckets(scene: &Scene, _: &Topology) -> Vec<Finding> {
     let mut found = Vec::new();
     for bucket in scene.estate.all("storage.googleapis.com/Bucket") {
         let policy = scene.estate.get(&format!("{}/iamPolicy", bucket.name));
-        let Some(policy) = policy
-            .filter(|_| bucket.body["iamConfiguration"]["publicAccessPrevention"] != "enforced")
-        else {
-            continue;
-        };
-        for grant in grants(&policy.body)
-            .filter(|it| ["allUsers", "allAuthenticatedUsers"].contains(&it.member))
-        {
+        let Some(policy) = policy else { continue };
+        let counts = || !is_never_public(&scene.estate, &Ancestry::of(&scene.estate, &bucket.name));
+        for grant in grants(&policy.body).filter(|it| it.is_public() && counts()) {
             let message = format!(
                 "It gives {} {} on the bucket {}.",
                 grant.member,

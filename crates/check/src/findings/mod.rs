@@ -56,8 +56,16 @@ pub fn unsettled(scene: &Scene, changes: &[Change], found: &[Finding]) -> Vec<Fi
             Action::Update => format!("updates its {names}"),
             _ => "replaces it".into(),
         };
-        let fix = "Write the value as Google keeps it, stop using a value that changes at each run, \
-                   or list the argument in ignore_changes.";
+        let fix = match change.action {
+            Action::Create => {
+                "If what holds it is replaced, list that in its replace_triggered_by. \
+                 Otherwise leave it to one resource."
+            }
+            _ => {
+                "Write the value as Google keeps it, stop using a value that changes at each run, \
+                 or list the argument in ignore_changes."
+            }
+        };
         Some(
             Finding::new(
                 &rules::NEVER_SETTLES,

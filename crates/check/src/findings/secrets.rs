@@ -19,6 +19,11 @@ const SECRETS: [(&str, &str); 5] = [
     ("tls_private_key", "private_key_pem"),
 ];
 
+/// Secrets also hold settings, such as a user's name, which a script may have for its own reasons.
+fn is_name(secret: &str) -> bool {
+    secret.len() < 20 && secret.chars().all(|c| c.is_ascii_lowercase() || "-_.".contains(c))
+}
+
 pub fn find(scene: &Scene, _: &Topology) -> Vec<Finding> {
     // A template's result is not marked as sensitive, so the texts are sought too.
     let secrets: Vec<_> = (scene.resources.iter())
@@ -56,13 +61,19 @@ pub fn find(scene: &Scene, _: &Topology) -> Vec<Finding> {
             .flat_map(|it| it.as_object().into_iter().flat_map(|map| map.values()).chain([it]))
             .filter_map(Value::as_str)
             .collect();
-        let what =
-            match secrets.iter().find(|(_, secret)| texts.iter().any(|text| text.contains(secret)))
-            {
-                Some((source, _)) => format!("the secret of {source}"),
-                None if is_marked => "a sensitive value".into(),
-                None => continue,
-            };
+        let comes_from = |source: &str| {
+            let block = scene.resources[source].address.config_resource();
+            resource.stored.dependencies.contains(&block)
+        };
+        let held = secrets.iter().find(|(source, secret)| {
+            texts.iter().any(|text| text.contains(secret))
+                && (!is_name(secret) || comes_from(source))
+        });
+        let what = match held {
+            Some((source, _)) => format!("the secret of {source}"),
+            None if is_marked => "a sensitive value".into(),
+            None => continue,
+        };
         let message = format!(
             "Its metadata holds {what}. Every process on the machine, and everyone who may view it, can read that."
         );

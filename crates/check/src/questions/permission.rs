@@ -186,6 +186,7 @@ pub fn reply(
     resource: &str,
 ) -> Reply {
     answer.steps.extend(key_steps(scene, permission, resource));
+    answer.steps.extend(own_obstacle(scene, permission, resource));
     let mut reply = Reply::of(scene, answer);
     // A grant to a placeholder can only add access.
     let above = (reply.verdict == Verdict::No).then(|| Ancestry::of(&scene.estate, resource).names);
@@ -263,6 +264,22 @@ fn grant_advice(member: &str, permission: &str) -> String {
     });
     let role = holders.min().map_or(format!("a role with {permission}"), |(.., role)| role);
     format!("Grant {member} {role} on the resource.")
+}
+
+/// What the resource's own settings refuse, whatever IAM says.
+fn own_obstacle(scene: &Scene, permission: &str, resource: &str) -> Option<Step> {
+    let holder = resource.split_once("/o/").map_or(resource, |(bucket, _)| bucket);
+    let Object { name, body } = scene.estate.get(holder)?;
+    let step = match (permission, text(&body["state"])) {
+        _ if body["ipFilter"]["mode"] == "Enabled" => {
+            Step::new(Verdict::Unknown, "the bucket's IP filter is not modelled".into())
+        }
+        ("secretmanager.versions.access", state @ ("DISABLED" | "DESTROYED")) => {
+            Step::new(Verdict::No, format!("the version is {state}"))
+        }
+        _ => return None,
+    };
+    Some(step.by(name, None))
 }
 
 /// Data under a customer-managed key is read and written by the service's own identity.

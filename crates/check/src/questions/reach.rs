@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::{IpNet, Ipv4Net};
 use terrane_access::network::{Addresses, End, IAP_RANGE, Interface, Port, Side, Topology};
+use terrane_access::{Answer, Step};
 
 use super::{Asked, Reply};
 use crate::Verdict;
@@ -29,12 +30,41 @@ pub fn answer(scene: &Scene, topology: &Topology, from: &str, to: &str, port: Po
     let (sources, targets) = (senders(scene, topology, from)?, ends(scene, topology, to)?);
     let pairs = sources.iter().flat_map(|from| targets.iter().map(move |to| (from, to)));
     let replies = pairs.filter_map(|(senders, (to, side))| {
-        let replies = senders.iter().map(|from| trace_to(scene, topology, from, (to, *side), port));
+        let replies = senders.iter().map(|from| {
+            let mut reply = trace_to(scene, topology, from, (to, *side), port);
+            let steps = machine_steps(scene, from, to, reply.verdict);
+            reply.extend(Reply::of(scene, Answer { steps }));
+            reply
+        });
         Reply::of_each(replies.collect(), "sender")
     });
     let best = replies.rev().max_by_key(|it| it.verdict);
     Ok(best
         .unwrap_or_else(|| Reply::unknown("one end is not something whose packets are modelled")))
+}
+
+/// What the machines themselves put in the way of a packet that the network gives this verdict.
+fn machine_steps(scene: &Scene, from: &End, to: &End, verdict: Verdict) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for end in [from, to] {
+        if let End::Machine(it, _) = end
+            && ["TERMINATED", "SUSPENDED"].contains(&text(&it.machine.body["status"]))
+        {
+            let step = Step::new(Verdict::No, format!("{} is not running", it.name()));
+            steps.push(step.by(&it.machine.name, None).mended_by("Start it.".into()));
+        }
+    }
+    let End::Machine(sender, _) = from else { return steps };
+    let interfaces = Interface::all_of(&scene.estate, sender.holder);
+    let is_beside = |other: &Interface| other.subnetwork.name == sender.subnetwork.name;
+    if verdict == Verdict::Yes
+        && interfaces.first().is_some_and(|first| !is_beside(first))
+        && !matches!(to, End::Machine(to, _) if is_beside(to))
+    {
+        let why = "only the first interface has a default route, unless the machine adds another";
+        steps.push(Step::new(Verdict::Unknown, why.into()).by(&sender.machine.name, None));
+    }
+    steps
 }
 
 pub fn trace<'a>(

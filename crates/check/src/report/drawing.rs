@@ -12,7 +12,7 @@ const WIDTH: usize = 620;
 const PAD: usize = 10;
 const HEAD: usize = 30;
 const ROW: usize = 26;
-const COLUMNS: usize = 3;
+const COLUMNS: usize = 2;
 /// Past this many, a box shows only the children that a finding is about.
 const MOST_CHILDREN: usize = 30;
 const OUTSIDE: [(&str, &str); 4] = [
@@ -136,9 +136,9 @@ impl<'a> Drawing<'a> {
             Shape::Subnetwork => ("subnetwork", Some((x + PAD, y + 35))),
             Shape::Machines => ("machines", None),
         };
-        // A character is about seven units wide.
-        let room =
-            (width / 7).saturating_sub(4 + if detail_at.is_none() { node.detail.len() } else { 0 });
+        // A character is about seven units wide, and six in a detail. The dots are at the right.
+        let beside = if detail_at.is_none() { 6 * node.detail.len() } else { 0 };
+        let room = width.saturating_sub(6 * PAD + beside) / 7;
         let label: String = node
             .label
             .chars()

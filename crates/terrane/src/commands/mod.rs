@@ -101,14 +101,14 @@ const COMMON_FLAGS: &[Flag] = &[
 const PROVIDER_FLAGS: &[Flag] = &[
     switch(
         "builtin",
-        "Use the built-in Google provider on the real cloud. With -local -builtin=false, rehearse with the official plugin.",
+        "Use the built-in Google provider in a real run too. With -builtin=false, a rehearsal uses the official plugin.",
     ),
     option(
         "given",
         "PATH",
-        "With -local: a folder or a state file that says what already exists. Repeatable.",
+        "In a rehearsal: a folder or a state file that says what already exists. Repeatable.",
     ),
-    option("as", "MEMBER", "With -local: the caller, whom IAM and perimeters then bind."),
+    option("as", "MEMBER", "In a rehearsal: the caller, whom IAM and perimeters then bind."),
 ];
 
 impl Command {

@@ -101,3 +101,29 @@ fn chromium_shows_markup_as_text_and_a_path_when_it_is_chosen() {
     let output = sandbox.command_of("chromium", arguments).run();
     expect(&output, 0, &["<title>elements 0 text true paths 0 1 1 dangling 0</title>"]);
 }
+
+#[test]
+fn a_box_of_machines_has_its_name_and_counts_the_public_ones() {
+    let sandbox = Sandbox::new();
+    let machines = r#"
+        resource "google_compute_instance" "app" {
+          count        = 3
+          name         = "app-${count.index}"
+          zone         = "us-central1-a"
+          machine_type = "e2-small"
+          boot_disk {
+            initialize_params { image = "debian-cloud/debian-12" }
+          }
+          network_interface {
+            network = "default"
+            dynamic "access_config" {
+              for_each = count.index == 0 ? [1] : []
+              content {}
+            }
+          }
+        }"#;
+    sandbox.write("main.tf", [PROVIDER, machines].concat());
+    expect(&sandbox.run("check -html=r.html"), 0, &["Checked 3 resources"]);
+    let page = sandbox.read("r.html").unwrap();
+    assert!(page.contains(">app-0<tspan") && page.contains(">3 machines, 1 public<"), "{page}");
+}
