@@ -126,7 +126,8 @@ impl FromStr for ProviderConfig {
         } else {
             let legacy = rest.strip_prefix("provider.").ok_or_else(malformed)?;
             let (name, alias) = legacy.split_at(legacy.find('.').unwrap_or(legacy.len()));
-            (ProviderSource::implied(name), alias)
+            // What is read must be readable again once it is stored in today's form.
+            (ProviderSource::implied(name).to_string().parse()?, alias)
         };
         let alias = match alias {
             "" => None,

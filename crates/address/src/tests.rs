@@ -48,9 +48,13 @@ fn provider_configurations_are_read_in_both_spellings() {
         (legacy.source.short(), legacy.alias),
         ("hashicorp/google".into(), Some("west".into()))
     );
-    for text in
-        ["provider", r#"provider["a/b/c/d"]"#, r#"provider["a/b"]x"#, r#"provider["../.."]"#]
-    {
+    for text in [
+        "provider",
+        r#"provider["a/b/c/d"]"#,
+        r#"provider["a/b"]x"#,
+        r#"provider["../.."]"#,
+        "provider.a/b",
+    ] {
         assert!(text.parse::<ProviderConfig>().is_err(), "{text}");
     }
 }

@@ -1,6 +1,6 @@
 //! Indents lines and aligns their `=` and comments. Only the spaces between tokens change.
 
-use super::spacing::is_spaced;
+use super::spacing::{is_spaced, would_fuse};
 use super::{ends_line, nesting};
 use crate::graphemes;
 use crate::native::lexer::{Start, lex};
@@ -88,7 +88,10 @@ impl Row {
     fn append(&mut self, tokens: &[Token], text: &str) {
         for (at, token) in tokens.iter().enumerate() {
             let earlier = at.checked_sub(2).map(|at| tokens[at].kind);
-            if at > 0 && is_spaced(earlier, tokens[at - 1], token.kind, text) {
+            if at > 0
+                && (is_spaced(earlier, tokens[at - 1], token.kind, text)
+                    || would_fuse(&tokens[at - 1..], text))
+            {
                 self.pad(1);
             }
             self.text += token.text(text);

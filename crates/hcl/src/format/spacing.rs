@@ -25,6 +25,14 @@ pub(super) fn is_spaced(earlier: Option<Kind>, left: Token, right: Kind, text: &
     }
 }
 
+/// Whether the first three tokens, written together, would read as one number.
+pub(super) fn would_fuse(tokens: &[Token], text: &str) -> bool {
+    let [number, dot, next, ..] = tokens else { return false };
+    let rest = next.text(text).trim_start_matches(['e', 'E']).trim_start_matches(['+', '-']);
+    (number.kind, dot.kind) == (Kind::Number, Kind::Dot)
+        && rest.starts_with(|c: char| c.is_ascii_digit())
+}
+
 /// Terraform leaves out `${`, `=>` and keywords, so it writes `"${- 1}"` and `k => - 1`.
 fn makes_minus_a_sign(before: Kind) -> bool {
     use Kind::*;

@@ -19,6 +19,7 @@ fn spacing() {
         ("a=[for x in[1]:x if -x>0]\n", "a = [for x in [1] : x if - x > 0]\n"),
         ("a={for k,v in m:k=>-v...}\n", "a = { for k, v in m : k => - v... }\n"),
         ("b{c=1}\nd{ }\n", "b { c = 1 }\nd {}\n"),
+        ("a=[0.1  .3,b.0. e5,b.0 .c,b.0.1]\n", "a = [0.1 .3, b.0 .e5, b.0.c, b.0.1]\n"),
         ("a=b/*c*/+1\n", "a = b /*c*/ + 1\n"),
     ]);
 }
