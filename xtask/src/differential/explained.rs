@@ -4,6 +4,7 @@ use super::configuration::File;
 use super::expressions::{Outcome, UNKNOWN};
 use super::facts::Facts;
 
+const UPDATE: &str = r#"["update"]"#;
 const DELETE: &str = r#"["delete"]"#;
 
 /// `text` is the innermost expression on which the tools differ.
@@ -232,8 +233,20 @@ pub fn fact(key: &str, step: &Step) -> Option<Excuse> {
         {
             Some(Excuse::Fact("depends only on resources that are declared"))
         }
-        ("stored", "attributes") if has_flag("-target") && is_skipped && address.ends_with(']') => {
+        ("stored", "attributes") if has_flag("-target") && is_skipped && address.contains('[') => {
             Some(Excuse::Rest("makes every change that its plan shows"))
+        }
+        ("stored", "dependencies")
+            if theirs == was[0] && we_plan.is_some_and(|it| it == UPDATE) =>
+        {
+            Some(Excuse::Rest("turns out to change nothing"))
+        }
+        ("planned", "actions")
+            if has_flag("-target")
+                && ours.is_none()
+                && (address.contains(" deposed ") || !step.declares(address)) =>
+        {
+            Some(Excuse::Rest("that no target names stay"))
         }
         _ => None,
     }
